@@ -1,0 +1,1 @@
+"""A benchmarking farm for decision-tree inference."""
