@@ -1,0 +1,1 @@
+"""What users see: the live display, tables, plots and pages."""
