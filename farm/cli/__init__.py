@@ -1,0 +1,65 @@
+"""The `farm` command. Its modules import heavy libraries only inside a command, so that help is instant."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from farm.errors import ExitStatus, InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"farm {version('forest-farm')}")
+        raise typer.Exit
+
+
+@app.callback()
+def farm(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A benchmarking farm for decision-tree inference.
+
+    \b
+    Example:
+      farm run --hosts all --method hybrid-node
+    """
+
+
+for _module, _names in {
+    "run": ("run", "resume"),
+    "hosts": (),
+    "generate": ("methods", "generate"),
+    "results": ("runs", "show", "compare", "history", "report"),
+    "nightly": ("nightly", "accept"),
+}.items():
+    if find_spec(f"farm.cli.{_module}"):
+        _loaded = import_module(f"farm.cli.{_module}")
+        if _module == "hosts":
+            app.add_typer(_loaded.app, name="hosts")
+        for _name in _names:
+            if hasattr(_loaded, _name):
+                app.command()(getattr(_loaded, _name))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit with its status."""
+    try:
+        app(args=arguments, prog_name="farm")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(ExitStatus.BAD_INPUT)
