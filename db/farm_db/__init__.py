@@ -1,0 +1,43 @@
+"""Where results are kept: SQLite by default, or a PostgreSQL server that several controllers share."""
+
+from farm_db.connection import NotAStoreError, StoreError
+from farm_db.reader import Reader
+from farm_db.records import (
+    Interval,
+    KernelRecord,
+    Log,
+    MachineRecord,
+    Result,
+    Round,
+    RunRecord,
+    Source,
+    Summary,
+    WorkloadRecord,
+)
+from farm_db.sources import Sources
+from farm_db.writer import Writer
+
+
+class Store(Writer, Reader, Sources):
+    """`Store(path or URL)` makes or upgrades the database. Any method may raise `StoreError`."""
+
+    def finish_run(self, run: int, status: str) -> None:
+        super().finish_run(run, status)
+        self.prune_sources()
+
+
+__all__ = [
+    "Interval",
+    "KernelRecord",
+    "Log",
+    "MachineRecord",
+    "NotAStoreError",
+    "Result",
+    "Round",
+    "RunRecord",
+    "Source",
+    "Store",
+    "StoreError",
+    "Summary",
+    "WorkloadRecord",
+]
