@@ -1,0 +1,127 @@
+"""CSV and its relatives. CleverCSV works out the dialect, and Arrow reads the rows."""
+
+import csv
+import io
+import re
+from collections import Counter
+from typing import Any
+
+import pyarrow as pa
+from clevercsv import Detector
+from pyarrow import csv as arrow_csv
+
+from farm.errors import InputError
+from farm.workloads.tables.cells import MISSING, clean
+from farm.workloads.tables.header import find_header
+from farm.workloads.tables.table import Table, make_table
+
+_SAMPLE_LINES = 100
+_SAMPLE_CHARACTERS = 50_000
+_BLOCK_BYTES = 2**26  # Arrow needs a row to fit into a block
+_NO_DATA = re.compile(r"[\s,;|\x1a]*|```\w*|#.*")  # blank lines, bare separators, code fences, comments
+
+
+def read_delimited(text: str) -> Table:
+    if text.lstrip().startswith(("{", "[", "<")) and text.rstrip().endswith(("}", "]", ">")):
+        raise InputError("This looks like JSON, HTML or XML. Save the table as CSV or Parquet.")
+    lines = [line for line in _head(text) if not _NO_DATA.fullmatch(line)]
+    if not lines:
+        raise InputError("It is empty.")
+    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines[len(lines) // 4 :] or lines)
+    dialect = Detector().detect(_shortened(sample), delimiters=[",", ";", "\t", "|", " "])
+    if dialect is None:
+        raise InputError("Its columns cannot be told apart. Separate them by commas, semicolons or tabs.")
+    delimiter, quote = dialect.delimiter or ",", dialect.quotechar or '"'
+    if delimiter == " ":  # columns may be aligned by runs of spaces
+        text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
+    return read_rows(text.replace(f"{delimiter} {quote}", delimiter + quote), delimiter, quote)
+
+
+def _head(text: str) -> list[str]:
+    match = re.match(rf"(?:\n*+[^\n]++){{0,{_SAMPLE_LINES}}}", text)
+    return match[0].split("\n") if match else []
+
+
+def _shortened(sample: str) -> str:
+    """Whole lines where there are several: detection is slow."""
+    start = sample[:_SAMPLE_CHARACTERS]
+    return sample if start == sample else start.rpartition("\n")[0] or start
+
+
+def read_rows(text: str, delimiter: str = ",", quote: str = '"') -> Table:
+    rows, ends = _first_rows(text, delimiter, quote)
+    if not rows:
+        raise InputError("It is empty.")
+    width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
+    header, start = find_header(rows, width)
+    if start >= len(rows):
+        raise InputError("It has no rows of data.")
+    names = None if header is None else _names(rows[header], width)
+    skipped = start - (header is not None)
+    notes = [f"{skipped} line(s) above the data were skipped, as a title or notes."] if skipped else []
+    # Where commas stand in numbers, Arrow would misread 1.234, so every column goes to `cells` as text.
+    as_text = any(re.fullmatch(r"\W*[\d.\s]+,[\d.,]+\W*", cell) for row in rows[start:] for cell in row)
+    above = ends[start - 1] if start else 0
+    raw = _body(text, above, delimiter, quote, width, as_text)
+    return make_table(raw.to_pandas(), names, notes)
+
+
+def _first_rows(text: str, delimiter: str, quote: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows that hold something, and the line on which each ends."""
+    lines = (match[0] for match in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote)
+    rows: list[list[str]] = []
+    ends = []
+    try:
+        while len(rows) < _SAMPLE_LINES and (row := next(reader, None)) is not None:
+            if any(cells := [clean(cell) for cell in row]):
+                rows.append(cells)
+                ends.append(reader.line_num)
+    except csv.Error as error:
+        raise InputError(
+            f"Line {reader.line_num:,} cannot be read, perhaps for an open quote: {error}."
+        ) from None
+    return rows, ends
+
+
+def _names(header: list[str], width: int) -> list[str]:
+    if header[0] == "#" and len(header) == width + 1:  # as numpy.savetxt writes it
+        return header[1:]
+    if any(header[width:]):
+        raise InputError(f"The header has {len(header)} fields, but the rows have {width}.")
+    if len(header) < width - 1:
+        raise InputError(f"The header has {len(header)} fields, but the rows have {width}. Quote the commas.")
+    return [header[0].removeprefix("# "), *header[1:width]] + [""] * (width - len(header))
+
+
+def _body(text: str, above: int, delimiter: str, quote: str, width: int, as_text: bool) -> Any:
+    ragged: list[Any] = []
+
+    def judge(row: Any) -> str:
+        if _NO_DATA.fullmatch(row.text):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    body = text.split("\n", above)[-1]
+    names = [str(place) for place in range(width)]
+    try:
+        return arrow_csv.read_csv(
+            io.BytesIO(f"{body}\n".encode()),
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
+            arrow_csv.ParseOptions(
+                delimiter=delimiter, quote_char=quote, newlines_in_values=True, invalid_row_handler=judge
+            ),
+            arrow_csv.ConvertOptions(
+                null_values=MISSING, column_types=dict.fromkeys(names if as_text else (), pa.string())
+            ),
+        )
+    except pa.ArrowException as error:
+        if not ragged:
+            raise InputError(f"It cannot be read as a table: {error}.") from None
+        row = ragged[0]
+        line = above + f"\n{body}\n".partition(f"\n{row.text.rstrip()}\n")[0].count("\n") + 1
+        raise InputError(
+            f"Line {line:,} has {row.actual_columns} fields where the others have {width}: "
+            f"{row.text[:60]!r}. Is the file truncated, or a quote left open?"
+        ) from None
