@@ -3,22 +3,29 @@
 from farm_db.connection import NotAStoreError, StoreError
 from farm_db.reader import Reader
 from farm_db.records import (
+    Alert,
     Interval,
     KernelRecord,
+    Kind,
     Log,
     MachineRecord,
+    Point,
     Result,
     Round,
     RunRecord,
     Source,
+    Standing,
+    State,
     Summary,
+    Watch,
     WorkloadRecord,
 )
 from farm_db.sources import Sources
+from farm_db.tracking import Tracking
 from farm_db.writer import Writer
 
 
-class Store(Writer, Reader, Sources):
+class Store(Writer, Reader, Sources, Tracking):
     """`Store(path or URL)` makes or upgrades the database. Any method may raise `StoreError`."""
 
     def finish_run(self, run: int, status: str) -> None:
@@ -27,17 +34,23 @@ class Store(Writer, Reader, Sources):
 
 
 __all__ = [
+    "Alert",
     "Interval",
     "KernelRecord",
+    "Kind",
     "Log",
     "MachineRecord",
     "NotAStoreError",
+    "Point",
     "Result",
     "Round",
     "RunRecord",
     "Source",
+    "Standing",
+    "State",
     "Store",
     "StoreError",
     "Summary",
+    "Watch",
     "WorkloadRecord",
 ]

@@ -1,5 +1,6 @@
 """Opening a database, its transactions, and its faults as one error that holds no password."""
 
+import fcntl
 import hashlib
 import json
 import sqlite3
@@ -59,6 +60,29 @@ class Database:
             else:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_WRITER_LOCK)))
             yield connection
+
+    @contextmanager
+    def exclusive(self, name: str) -> Iterator[bool]:
+        """Whether this process alone holds `name`, among all that share the database. It ends with its holder."""
+        key = digest_of(name)[:15]
+        if self.is_sqlite:
+            with Path(f"{self.name}.{key}.lock").open("a") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    held = True
+                except BlockingIOError:
+                    held = False
+                yield held
+            return
+        with self.reading() as connection:
+            held = connection.scalar(
+                sa.select(sa.func.pg_try_advisory_lock(sa.cast(int(key, 16), sa.BigInteger)))
+            )
+            connection.commit()
+            try:
+                yield held
+            finally:
+                connection.invalidate()  # closing it frees the lock
 
     @contextmanager
     def _transaction(self, verb: str) -> Iterator[sa.Connection]:

@@ -14,6 +14,7 @@ from farm_db.records import (
     KernelRecord,
     Log,
     MachineRecord,
+    Point,
     Result,
     Round,
     RunRecord,
@@ -48,8 +49,7 @@ class Reader(Database):
         return self._results(comparisons.c.run == run, ~comparisons.c.superseded)
 
     def results_by_id(self, ids: Collection[int]) -> dict[int, Result]:
-        listed = sa.bindparam("ids", list(set(ids)), literal_execute=True)  # more than a driver would bind
-        return {result.id: result for result in self._results(results.c.id.in_(listed))}
+        return {result.id: result for result in self._results(results.c.id.in_(_listed(ids)))}
 
     def latest_results(self) -> list[Result]:
         """The last point of every series."""
@@ -58,6 +58,32 @@ class Reader(Database):
         return self._results(
             results.c.id.in_(sa.select(last.scalar_subquery()).select_from(series).correlate())
         )
+
+    def points(self, series_ids: Collection[int], last: int) -> dict[int, list[Point]]:
+        """Up to `last` points of each series, the oldest first."""
+        earlier = results.alias()
+        oldest = sa.select(earlier.c.id).filter_by(series=series.c.id, tracked=True)
+        oldest = oldest.order_by(earlier.c.id.desc()).offset(last - 1).limit(1)
+        figures = results.c[*TIME_COLUMNS, *SPEEDUP_COLUMNS["native"]]
+        query = (
+            sa.select(series.c.id, comparisons.c.run, *figures, results.c.id, comparisons.c.machine)
+            .add_columns(results.c.source)
+            .select_from(series.join(results).join(comparisons))
+            .where(series.c.id.in_(_listed(series_ids)), results.c.tracked == sa.true())
+            .where(results.c.id >= sa.func.coalesce(oldest.correlate(series).scalar_subquery(), 0))
+            .order_by(series.c.id, results.c.id)
+        )
+        found: dict[int, list[Point]] = {each: [] for each in series_ids}
+        with self.reading() as connection:
+            for row in connection.execute(query):
+                found[row[0]].append(Point._make(row[1:]))
+        return found
+
+    def machines(self) -> dict[int, MachineRecord]:
+        with self.reading() as connection:
+            return _records(
+                connection, machines, MachineRecord, set(connection.scalars(sa.select(machines.c.id)))
+            )
 
     def rematches(self, run_ids: Collection[int]) -> list[Result]:
         return self._results(
@@ -132,8 +158,13 @@ class Reader(Database):
         return sorted((record_from(Result, row) for row in rows), key=lambda result: result.id)
 
 
+def _listed(ids: Collection[int]) -> sa.BindParameter[Any]:
+    """For IN. The numbers are written into the statement, since there may be more than a driver can bind."""
+    return sa.bindparam(None, sorted(set(ids)), sa.Integer, expanding=True, literal_execute=True)
+
+
 def _records(connection: sa.Connection, table: sa.Table, kind: type, ids: set[int]) -> dict[int, Any]:
-    rows = connection.execute(sa.select(table).where(table.c.id.in_(ids))).mappings()
+    rows = connection.execute(sa.select(table).where(table.c.id.in_(_listed(ids)))).mappings()
     return {row["id"]: record_from(kind, row) for row in rows}
 
 

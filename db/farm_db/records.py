@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 
@@ -116,3 +117,69 @@ class Log:
     message: str
     at: datetime
     failure: bool
+
+
+class Point(NamedTuple):
+    """One result of a series, cut down to what history needs."""
+
+    run: int
+    ns_per_row: float
+    low: float | None
+    high: float | None
+    speedup: float | None  # over `native`
+    speedup_low: float | None
+    speedup_high: float | None
+    result: int
+    machine: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What tonight's result of a series is held against. All but the first two are results."""
+
+    series: int
+    nightly: str | None  # the job that must measure it, if any still does
+    good: int  # the last build that passed
+    pinned: int  # the build that began the segment: small steps cannot creep away from it
+    since: int  # where the history that describes today's host begins
+
+
+class Kind(StrEnum):
+    REGRESSION = "regression"
+    UNCONFIRMED = "unconfirmed"  # slower than its history, and the last good build is gone
+    STALE = "stale"
+    IMPROVEMENT = "improvement"
+    HOST = "host changed"  # the same binary takes another time
+    RESTART = "new series"  # other hardware or another workload under the old name
+
+
+class State(StrEnum):
+    OPEN = "open"
+    MENDED = "mended"
+    ACCEPTED = "accepted"
+    NOTED = "noted"  # news that asks for nothing
+
+
+@dataclass(frozen=True)
+class Alert:
+    series: int
+    kind: Kind
+    state: State
+    before: int  # results
+    after: int
+    opened: int  # runs
+    closed: int | None = None
+    change: Interval | None = None  # time after, over time before
+    reproduce: str = ""
+    note: str = ""
+    announced: bool = False
+    id: int | None = None  # set by the store
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A series' watch and its alerts: the open ones when read, and any that are new or changed when written."""
+
+    watch: Watch
+    alerts: tuple[Alert, ...] = ()

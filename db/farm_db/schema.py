@@ -156,12 +156,12 @@ files = sa.Table(
     *_required(sa.LargeBinary, "content"),  # compressed
 )
 
-# The series that a nightly job answers for, with the builds that tonight's is held against.
+# The series that nightly jobs track, with the builds that tonight's is held against.
 watches = sa.Table(
     "watches",
     metadata,
     _link("series", "series", primary_key=True),
-    *_required(sa.Text, "nightly"),
+    *_optional(sa.Text, "nightly"),
     _link("good", "results"),
     _link("pinned", "results"),
     _link("since", "results"),
@@ -171,12 +171,12 @@ alerts = sa.Table(
     "alerts",
     metadata,
     _id(),
-    _link("series", "series", index=True),
+    _link("series", "series"),
     _link("before", "results"),
     _link("after", "results"),
+    _link("opened", "runs"),
+    _link("closed", "runs", nullable=True),
     *_required(sa.Text, "kind", "state", "reproduce", "note"),
-    *_required(sa.Double, "ratio"),
-    *_optional(sa.Double, "low", "high"),
+    *_optional(sa.Double, "ratio", "low", "high"),
     *_required(sa.Boolean, "announced"),
-    *_optional(UtcTime, "closed_at"),
 )

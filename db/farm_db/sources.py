@@ -4,12 +4,13 @@ import hashlib
 import zlib
 from collections import Counter
 from datetime import timedelta
+from functools import cached_property
 
 import sqlalchemy as sa
 
 from farm_db.connection import Database, now, pack, unpack
-from farm_db.records import Source
-from farm_db.schema import files, results, runs, sources, watches
+from farm_db.records import Source, State
+from farm_db.schema import alerts, files, results, runs, sources, watches
 
 RUN_BUDGET = 64 << 20  # bytes of new files, before compression, that one run may add
 TOTAL_BUDGET = 256 << 20  # compressed bytes, past which the least recently used sources go
@@ -17,11 +18,13 @@ GRACE = timedelta(days=2)  # tonight's sources must last until the night has cho
 
 
 class Sources(Database):
-    _added: Counter[int] | None = None
+    @cached_property
+    def _added(self) -> Counter[int]:
+        """Bytes of new files, by run."""
+        return Counter()
 
     def keep_source(self, run: int, source: Source) -> None:
         """A nightly run keeps every source, since any may become a reference. Others stop at a budget."""
-        added = self._added = self._added or Counter()
         with self.writing() as connection:
             if connection.execute(
                 sources.update().filter_by(digest=source.digest).values(used_at=now())
@@ -34,9 +37,9 @@ class Sources(Database):
             )
             new = {digest: source.files[name] for name, digest in digests.items() if digest not in held}
             size = sum(map(len, new.values()))
-            if nightly is None and added[run] + size > RUN_BUDGET:
+            if nightly is None and self._added[run] + size > RUN_BUDGET:
                 return
-            added[run] += size
+            self._added[run] += size
             for digest, content in new.items():
                 packed = zlib.compress(content, level=1)
                 connection.execute(files.insert(), {"digest": digest, "size": len(packed), "content": packed})
@@ -58,7 +61,8 @@ class Sources(Database):
 
     def prune_sources(self) -> None:
         """Drop the least recently used sources past the budget, but none that a series is held against."""
-        references = sa.union(sa.select(watches.c.good), sa.select(watches.c.pinned))
+        suspects = sa.select(alerts.c.after).filter_by(state=State.OPEN)
+        references = sa.union(sa.select(watches.c.good), sa.select(watches.c.pinned), suspects)
         needed = sources.c.digest.in_(sa.select(results.c.source).where(results.c.id.in_(references)))
         safe = (needed | (sources.c.used_at > now() - GRACE)).label("safe")
         with self.writing() as connection:

@@ -1,7 +1,7 @@
 """Finding and opening the results database for a command."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 from farm.errors import ExitStatus, InputError
 from farm.hosts import find_hosts_file
 from farm.views.tables import printable
-from farm_db import NotAStoreError, RunRecord, Store, StoreError
+from farm_db import NotAStoreError, Result, RunRecord, Store, StoreError
 
 
 def database_location(database: str | None, hosts_file: Path | None) -> str:
@@ -53,3 +53,10 @@ def find_run(store: Store, run: int | None) -> RunRecord:
     if 0 < run <= latest.id and (found := store.run(run)):
         return found
     raise InputError(f"There is no run {run}. The latest is {latest.id}; `farm runs` lists them.")
+
+
+def timed(results: Iterable[Result]) -> list[Result]:
+    """The finished results, of which there must be one."""
+    if found := [result for result in results if result.finished and result.summary]:
+        return found
+    raise InputError("There are no finished results to show. Make some with `farm run`.")

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from farm.views.tables import Cell
-from farm_db import Interval, KernelRecord, MachineRecord, Result
+from farm_db import Interval, KernelRecord, MachineRecord, Result, WorkloadRecord
 
 BASELINES = ("native", "if-else")
 EMULATED_NOTE = "Emulated times check the code. They say nothing of that CPU, and are never ranked."
@@ -16,10 +16,13 @@ def kernel_label(kernel: KernelRecord) -> str:
     return " ".join(filter(None, (kernel.method, registers, kernel.pack, kernel.isa)))
 
 
+def shape_label(workload: WorkloadRecord) -> str:
+    return f"{workload.trees} tree{'s' * (workload.trees != 1)}, depth {workload.depth or 'unlimited'}"
+
+
 def workload_label(result: Result) -> str:
-    workload = result.workload
     batch = f", batch {result.batch}" if result.batch else ""
-    return f"{workload.dataset}, {workload.trees} trees, depth {workload.depth or 'unlimited'}{batch}"
+    return f"{result.workload.dataset}, {shape_label(result.workload)}{batch}"
 
 
 def series_label(result: Result) -> str:
@@ -30,8 +33,8 @@ def host_label(machine: MachineRecord) -> str:
     return machine.host + (" (emulated)" if machine.emulated else "")
 
 
-def machine_label(machine: MachineRecord) -> str:
-    return f"{host_label(machine)}: {machine.cpu}, {machine.compiler}, {machine.cflags}"
+def setup_label(machine: MachineRecord) -> str:
+    return f"{machine.cpu}, {machine.compiler}, {machine.cflags}"
 
 
 def time_text(ns: float) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from farm.stats import verdict
 from farm.views import labels
 from farm.views.tables import Cell, Table, print_output
-from farm_db import Interval, Result, Store
+from farm_db import Interval, Result, Store, Summary
 
 _FIGURES = ("ns/row", *(f"vs {baseline}" for baseline in labels.BASELINES), "rounds")
 
@@ -16,12 +16,14 @@ def print_run(
     store: Store,
     run: int,
     output_format: str,
+    *,
+    only: Sequence[Result] | None = None,
     more_tables: Sequence[Table] = (),
     more_keys: Mapping[str, Any] | None = None,
 ) -> None:
     record = store.run(run)
     assert record is not None
-    results = sorted(store.results(run), key=lambda result: (result.machine.host, result.rematch))
+    results = sorted(only or store.results(run), key=lambda result: (result.machine.host, result.rematch))
     failures = store.failures(run)
     document = {
         "run": run,
@@ -44,9 +46,7 @@ def print_run(
 
 def result_document(result: Result) -> dict[str, Any]:
     """A result as it stands in JSON."""
-    machine, workload, kernel, summary = result.machine, result.workload, result.kernel, result.summary
-    time = summary.ns_per_row if summary else (None, None, None)
-    speedups = summary.speedups if summary else {}
+    machine, workload, kernel = result.machine, result.workload, result.kernel
     return {
         "run": result.run,
         "host": machine.host,
@@ -64,9 +64,7 @@ def result_document(result: Result) -> dict[str, Any]:
         "pack": kernel.pack,
         "isa": kernel.isa,
         "verified": bool(result.verified),
-        "rounds": summary.rounds if summary else 0,
-        **dict(zip(("ns_per_row", "ns_per_row_low", "ns_per_row_high"), time, strict=True)),
-        "speedups": {baseline: _speedup_document(speedup) for baseline, speedup in speedups.items()},
+        **summary_document(result.summary),
         "rematch": result.rematch,
         "series": result.series,
         "at": result.at.isoformat(),
@@ -78,6 +76,16 @@ def result_document(result: Result) -> dict[str, Any]:
         "workload": workload.digest,
         "rows": workload.rows,
         "notes": workload.notes,
+    }
+
+
+def summary_document(summary: Summary | None) -> dict[str, Any]:
+    time = summary.ns_per_row if summary else (None, None, None)
+    speedups = summary.speedups if summary else {}
+    return {
+        "rounds": summary.rounds if summary else 0,
+        **dict(zip(("ns_per_row", "ns_per_row_low", "ns_per_row_high"), time, strict=True)),
+        "speedups": {baseline: _speedup_document(speedup) for baseline, speedup in speedups.items()},
     }
 
 
@@ -111,7 +119,7 @@ def _host_tables(results: Sequence[Result]) -> list[Table]:
         notes = [first.workload.notes] if first.workload.notes and not first.rematch else []
         if first.machine not in named:
             named.add(first.machine)
-            notes += [labels.machine_label(first.machine), *[labels.EMULATED_NOTE] * first.machine.emulated]
+            notes += [labels.setup_label(first.machine), *[labels.EMULATED_NOTE] * first.machine.emulated]
         tables.append(Table(("kernel", *_FIGURES), list(map(_row, group)), title, notes, _FIGURES))
     return tables
 

@@ -8,25 +8,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
-from rich.text import Text
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from farm.views.terminal import Cell, layout, print_lines, printable, wrapped
+
+__all__ = ["Cell", "Table", "markdown", "print_output", "print_table", "printable"]
+
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_UNLIMITED_WIDTH = 10_000
-
-
-@dataclass(frozen=True)
-class Cell:
-    """Text with a rich style, which only the terminal shows."""
-
-    text: str
-    style: str = ""
-
-    def __str__(self) -> str:
-        return self.text
 
 
 @dataclass(frozen=True)
@@ -36,6 +24,7 @@ class Table:
     title: str = ""
     notes: Sequence[str] = ()
     right: Sequence[str] = ()  # the columns that hold figures
+    repeated: int = 0  # if set, a table too wide for the terminal is cut in parts that repeat so many columns
 
 
 def print_table(table: Table, output_format: str) -> None:
@@ -59,12 +48,6 @@ def print_output(
         print("\n".join(map(markdown, tables)), end="")
     else:
         _print_terminal(tables)
-
-
-def printable(value: object) -> str:
-    """Text with its control characters spelled out, so that it cannot steer a terminal."""
-    text = "" if value is None else str(value)
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def markdown_text(value: object) -> str:
@@ -96,28 +79,14 @@ def _spreadsheet_cell(value: object) -> object:
 
 
 def _print_terminal(tables: Sequence[Table]) -> None:
-    console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)  # a pipe gets whole lines
-    for index, table in enumerate(tables):
-        if index:
-            console.print()
-        if table.title:
-            console.print(_styled(Cell(table.title, "bold")))
+    width = Console().width if sys.stdout.isatty() else sys.maxsize  # a pipe gets whole lines
+    lines: list[list[Cell]] = []
+    for table in tables:
+        lines += [[], [Cell(table.title, "bold")]] if table.title else [[]]
         if table.rows:
-            console.print(_rich_table(table))
+            header = [Cell(column, "bold") for column in table.columns]
+            right = [column in table.right for column in table.columns]
+            lines += layout([header, *table.rows], right, table.repeated, width)
         for note in table.notes:
-            console.print(_styled(Cell(note, "dim")), soft_wrap=True)
-
-
-def _rich_table(table: Table) -> RichTable:
-    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in table.columns:
-        drawn.add_column(
-            _styled(column), justify="right" if column in table.right else "left", overflow="fold"
-        )
-    for row in table.rows:
-        drawn.add_row(*map(_styled, row))
-    return drawn
-
-
-def _styled(cell: object) -> Text:
-    return Text(printable(cell), style=cell.style if isinstance(cell, Cell) else "")
+            lines += [[Cell(line, "dim")] for line in wrapped(printable(note), width)]
+    print_lines(lines[1:])
