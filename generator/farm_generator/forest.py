@@ -5,8 +5,8 @@ tree after another in `sum_type`, as the trainer adds them, so that ties fall th
 """
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, Literal
@@ -48,10 +48,11 @@ class LabelRule(Enum):
 
 @dataclass(frozen=True)
 class ZeroAsMissing:
-    """A derived column: the feature, but NaN where its size is at most `tolerance`."""
+    """A derived column: the feature, but NaN where it is within `tolerance` of `centre`."""
 
     feature: int
     tolerance: float
+    centre: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class InCategories:
     feature: int
     categories: tuple[int, ...]
     invalid_up_to: float = -1.0
+    whole_only: bool = False  # whether 2.5 is in no set
 
 
 Derived = ZeroAsMissing | InCategories
@@ -131,6 +133,7 @@ class Forest:
     row_type: Precision = "float32"  # what the trainer converts rows to before it compares
     derived: tuple[Derived, ...] = ()
     feature_names: tuple[str, ...] | None = None
+    categories: Mapping[int, tuple[Any, ...]] = field(default_factory=dict)  # what a feature's codes mean
     accepts_nan: bool = True
     accepts_infinity: bool = True
 

@@ -1,0 +1,98 @@
+"""The files that every kernel of a forest has: its constants, leaves, node table and input rules."""
+
+from string import Template
+
+import numpy as np
+
+from farm_generator.forest import Forest, InCategories, LabelRule, Link, UnsupportedModel, round_down
+from farm_generator.layout import Layout
+from farm_generator.sources import RUNTIME, Sources, Tables, defines
+from farm_generator.target import Target
+
+C_TYPES = {"float32": "float", "float64": "double"}
+MAX_CATEGORY_BITS = 1 << 31
+
+# `struct derived` in columns.h.
+_DERIVED = np.dtype("f8, f8, u4, u4, u4, u4")
+
+
+def common_sources(layout: Layout, target: Target) -> Sources:
+    forest, sources = layout.forest, Sources(target)
+    tables = {
+        "base": np.pad(forest.base, (0, layout.sum_stride - forest.sums)).astype(layout.sum_type),
+        "leaves": layout.leaves,
+        "nodes": layout.nodes,
+        "nan_left": layout.beside_nodes("nan_left"),
+        "roots": np.array([placed.root for placed in layout.trees], np.uint32),
+        "first_sum": np.array([tree.column for tree in forest.trees], np.uint32),
+        **_derived_tables(forest),
+        **(_double_tables(layout) if forest.row_type == "float64" else {}),
+    }
+    close_thresholds = "stand_ins" in tables and bool(np.isnan(tables["stand_ins"]).any())
+    header = Template(RUNTIME["forest.h"].decode())
+    sources.add("forest.h", header.substitute(features=forest.features, outputs=forest.outputs))
+    sources.add("model.h", _model_header(layout, close_thresholds))
+    sources.add_tables("model", tables)
+    sources.add("walk.c")
+    return sources
+
+
+def _model_header(layout: Layout, close_thresholds: bool) -> str:
+    forest = layout.forest
+    constants = {
+        "TREES": len(forest.trees),
+        "COLUMNS": forest.columns,
+        "SUMS": forest.sums,
+        "SUM_STRIDE": layout.sum_stride,
+        "WIDTH": layout.width,
+        "DIVISOR": repr(float(forest.divisor)),
+        "SCALE": repr(float(forest.scale)),
+        "LINK": forest.link.name,
+        "LABEL_RULE": "NO_LABELS" if forest.classes is None else forest.label_rule.name,
+        "COMPARES_DOUBLES": forest.row_type == "float64",
+        "HAS_CLOSE_THRESHOLDS": close_thresholds,
+        "ACCEPTS_NAN": bool(forest.accepts_nan),
+        "ACCEPTS_INFINITY": bool(forest.accepts_infinity),
+    }
+    return (
+        f"typedef {C_TYPES[forest.sum_type]} sum_t;\n"
+        f"enum {{ {', '.join(Link.__members__)} }};\n"
+        f"enum {{ {', '.join(LabelRule.__members__)}, NO_LABELS }};\n{defines(constants)}"
+    )
+
+
+def _derived_tables(forest: Forest) -> Tables:
+    records, members, first_bit = [], [], 0
+    for column in forest.derived:
+        if isinstance(column, InCategories):
+            bits = max(column.categories, default=0) + 1
+            if first_bit + bits > MAX_CATEGORY_BITS:
+                raise UnsupportedModel("The model's category codes are too large: number them from 0.")
+            records.append((column.invalid_up_to, 0, column.feature, first_bit, bits, column.whole_only))
+            members += [first_bit + category for category in column.categories]
+            first_bit += bits
+        else:
+            records.append((column.tolerance, column.centre, column.feature, 0, 0, 0))
+    bit_set, set_bits = np.zeros(first_bit // 8 + 1, np.uint8), np.array(members, np.int64)
+    np.bitwise_or.at(bit_set, set_bits // 8, (1 << set_bits % 8).astype(np.uint8))
+    return {"derived": np.array(records, _DERIVED), "categories": bit_set}
+
+
+def _double_tables(layout: Layout) -> Tables:
+    """What lets float32 kernels be exact on float64 rows: see `stand_in` in columns.h."""
+    every_column = np.arange(layout.forest.columns)
+    columns = np.concatenate([layout.splits("feature"), every_column])
+    bounds = np.concatenate([layout.splits("threshold"), np.full(len(every_column), np.inf)])
+    order = np.lexsort((bounds, columns))
+    columns, bounds = columns[order], bounds[order]
+    distinct = np.r_[True, (columns[1:] != columns[:-1]) | (bounds[1:] != bounds[:-1])]
+    columns, bounds = columns[distinct], bounds[distinct]
+
+    stand_ins = round_down(bounds)
+    stand_ins[np.r_[False, (columns[1:] == columns[:-1]) & (stand_ins[1:] == stand_ins[:-1])]] = np.nan
+    return {
+        "first_bound": np.searchsorted(columns, np.arange(len(every_column) + 1)).astype(np.uint32),
+        "bounds": bounds,
+        "stand_ins": stand_ins,
+        "exact_thresholds": layout.beside_nodes("threshold"),
+    }

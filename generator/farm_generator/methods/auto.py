@@ -1,0 +1,25 @@
+"""Both branch-free engines, and the size of block from which slicing pays for visiting every node."""
+
+from farm_generator.engines import add_engines
+from farm_generator.interleaving import plan_interleaved
+from farm_generator.kernel import Options
+from farm_generator.layout import Layout
+from farm_generator.method import Method
+from farm_generator.slicing import plan_sliced
+from farm_generator.sources import Sources
+
+BLOCK_ROWS = 512
+
+
+def build(layout: Layout, options: Options, sources: Sources) -> None:
+    interleaved, sliced = plan_interleaved(layout), plan_sliced(layout)
+    saved_on_a_row = interleaved.row_cost - sliced.row_cost
+    if saved_on_a_row * BLOCK_ROWS <= sliced.block_cost:
+        add_engines(sources, options, interleaved)
+    else:
+        add_engines(
+            sources, options, interleaved, sliced, SLICED_FROM=int(sliced.block_cost / saved_on_a_row) + 2
+        )
+
+
+METHOD = Method("auto", "The best of the last two for the model, CPU and batch", build, vectors=True)

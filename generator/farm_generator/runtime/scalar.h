@@ -1,0 +1,5 @@
+/* Plain 64-bit words. */
+#include "call.h"
+
+#define VECTOR_BYTES 8
+#define END_OF_VARIANT
