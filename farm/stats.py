@@ -54,14 +54,14 @@ class Estimate:
             float(2 * stdtr(self.count - 1, -abs(self.log_mean) / self.log_error)) if self.log_error else 0.0
         )
 
-    @property
-    def verdict(self) -> Verdict:
-        """What a speedup says. Being the same takes evidence too: a wide interval is inconclusive."""
-        if 1 / (1 + SAME_WITHIN) <= self.low and self.high <= 1 + SAME_WITHIN:
-            return Verdict.SAME
-        if self.low > 1:
-            return Verdict.FASTER
-        return Verdict.SLOWER if self.high < 1 else Verdict.INCONCLUSIVE
+
+def verdict(low: float, high: float) -> Verdict:
+    """What a speedup's interval says. Being the same takes evidence too: a wide interval is inconclusive."""
+    if low >= 1 / (1 + SAME_WITHIN) and high <= 1 + SAME_WITHIN:
+        return Verdict.SAME
+    if low > 1:
+        return Verdict.FASTER
+    return Verdict.SLOWER if high < 1 else Verdict.INCONCLUSIVE
 
 
 def estimate(values: Iterable[float]) -> Estimate:

@@ -20,6 +20,7 @@ def shared_cache(tmp_path_factory):
     environment |= {
         "HOME": str(tmp_path_factory.mktemp("home")),
         "FARM_CACHE": str(shared / "cache"),
+        "FARM_DATA_URL": "http://127.0.0.1:1",  # a closed port, so that no test can download
         "XDG_CACHE_HOME": str(shared / "user-cache"),
         "COLUMNS": "160",
     }

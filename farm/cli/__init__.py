@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -60,6 +60,18 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit with its status."""
     try:
         app(args=arguments, prog_name="farm")
-    except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(ExitStatus.BAD_INPUT)
+    except ValueError as error:
+        from farm_generator import UnsupportedModel
+
+        if not isinstance(error, InputError | UnsupportedModel):
+            raise
+        _leave(error, ExitStatus.BAD_INPUT)
+    except OSError as error:  # such as a full disk
+        _leave(error, ExitStatus.INCOMPLETE)
+
+
+def _leave(error: Exception, status: ExitStatus) -> NoReturn:
+    from farm.views.tables import printable
+
+    print(f"Error: {printable(error)}", file=sys.stderr)
+    sys.exit(status)
