@@ -1,5 +1,6 @@
 """Reading the TOML files that users write, with one clear message for each mistake."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,7 +24,7 @@ def read_document(path: Path) -> tomlkit.TOMLDocument:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a TOML file.")
-        return tomlkit.parse("\n".join([*raw.decode(json.detect_encoding(raw)).splitlines(), ""]))
+        return tomlkit.parse(io.TextIOWrapper(io.BytesIO(raw), json.detect_encoding(raw)).read())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:

@@ -14,8 +14,8 @@ from farm.transport.text import plain_text, shell_word, shell_words
 REMOTE = files("farm.transport") / "remote"
 
 
-def boot(link: Link, host: Host, on_wait: Callable[[str], object]) -> list[str]:
-    """Starts the supervisor, and returns what it knows of the CPU: architecture, system, cores and ISAs."""
+def boot(link: Link, host: Host, on_wait: Callable[[str], object]) -> dict[str, str]:
+    """Starts the supervisor, and returns what it knows of the CPU: target, ISAs and cores."""
     if host.slurm is not None:
         _allocate(link, host, on_wait)
     link.stage = "probe"
@@ -33,7 +33,7 @@ def boot(link: Link, host: Host, on_wait: Callable[[str], object]) -> list[str]:
     if kind != "ready":
         raise link.failure(_advice(kind, host), passing=False)
     link.start_heartbeats()
-    return plain_text(content).split()
+    return dict(word.partition("=")[::2] for word in plain_text(content).split())
 
 
 def _allocate(link: Link, host: Host, on_wait: Callable[[str], object]) -> None:
@@ -50,7 +50,7 @@ def _allocate(link: Link, host: Host, on_wait: Callable[[str], object]) -> None:
 
 def _send_script(link: Link, settings: str, name: str) -> None:
     # The braces make the shell read it all before it starts, so that what follows is left for the supervisor.
-    link.send(f"{{\n{settings}{(REMOTE / name).read_text()}}}\n".encode())
+    link.send(f"{{\nexec 2>&1\n{settings}{(REMOTE / name).read_text()}}}\n".encode())
 
 
 @cache

@@ -12,12 +12,3 @@ class HostFailure(Exception):  # noqa: N818
 
     def __str__(self) -> str:
         return f"{self.stage}: {self.message}"
-
-
-class UnknownHostKey(HostFailure):
-    """Carries the key, for `farm hosts add` to show and pin."""
-
-    def __init__(self, message: str, key: str, fingerprint: str) -> None:
-        super().__init__("connect", message)
-        self.key = key
-        self.fingerprint = fingerprint

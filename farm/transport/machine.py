@@ -26,7 +26,17 @@ ARM_CPUS = {
     ("0x43", "0x0af"): "Cavium ThunderX2",
 }
 HARDWARE_FACTS = ("vendor_id", "cpu family", "model", "CPU implementer", "CPU part")
-TUNING_FACTS = ("governor", "no_turbo", "boost", "siblings", "load", "frequency", "hypervisor", "power")
+TUNING_FACTS = (
+    "cpu",
+    "governor",
+    "no_turbo",
+    "boost",
+    "siblings",
+    "load",
+    "frequency",
+    "hypervisor",
+    "power",
+)
 
 
 @dataclass(frozen=True)
@@ -48,27 +58,26 @@ class Machine:
         return self.identity == _own_identity()
 
 
-def probe_script(host: Host) -> str:
+def probe_script(host: Host, greeting: Mapping[str, str]) -> str:
+    timed = max(_allowed_cpus(greeting), default=0) if host.cpu is None else host.cpu
     return (
-        f"cpu={host.cpu or 0}\ncompiler() {{ {shell_words(host.cc)} --version; }}\n"
+        f"cpu={timed}\ncompiler() {{ {shell_words(host.cc)} --version; }}\n"
         f"identity() {{ {IDENTITY}; }}\n{(REMOTE / 'probe.sh').read_text()}"
     )
 
 
-def describe(host: Host, greeting: Sequence[str], probed: str) -> Machine:
+def describe(host: Host, greeting: Mapping[str, str], probed: str) -> Machine:
     """The machine, from the supervisor's greeting and the output of the probe script."""
-    said = dict(word.partition("=")[::2] for word in greeting)
     lines = (line.partition(":") for line in reversed(probed.splitlines()))  # the first of a name counts
     facts = {name.strip(): " ".join(value.split())[:200] for name, _, value in lines if value.strip()}
-    if (target := TARGETS.get(said.get("target", ""))) is None:
+    if (target := TARGETS.get(greeting.get("target", ""))) is None:
         raise HostFailure("probe", f"`{host.cc}` builds for none of the targets {', '.join(TARGETS)}")
-    isas = tuple(isa for isa in target.isas_up_to(None) if isa in said or isa == "scalar")
-    mask = int(re.sub("[^0-9a-f]", "", said.get("cpus", "")) or "0", 16)
-    cpus = tuple(cpu for cpu in range(mask.bit_length()) if mask >> cpu & 1)
+    isas = tuple(isa for isa in target.isas_up_to(None) if isa in greeting or isa == "scalar")
+    cpus = _allowed_cpus(greeting)
     if cpus and host.cpu is not None and host.cpu not in cpus:
         raise HostFailure("probe", f"`cpu = {host.cpu}` is not among the CPUs allowed: {_span(cpus)}")
     cpu = _cpu_name(facts)
-    if emulator := host.emulator or ("Rosetta" if "rosetta" in said else None):
+    if emulator := host.emulator or ("Rosetta" if "rosetta" in greeting else None):
         cpu = f"{emulator} on {cpu}"
     hardware = repr((str(target), cpu, isas, [facts.get(name) for name in HARDWARE_FACTS]))
     return Machine(
@@ -84,6 +93,11 @@ def describe(host: Host, greeting: Sequence[str], probed: str) -> Machine:
         identity=facts.get("identity", host.name),
         tuning={name: facts[f"tuning {name}"] for name in TUNING_FACTS if f"tuning {name}" in facts},
     )
+
+
+def _allowed_cpus(greeting: Mapping[str, str]) -> tuple[int, ...]:
+    mask = int(re.sub("[^0-9a-f]", "", greeting.get("cpus", ""))[:256] or "0", 16)
+    return tuple(cpu for cpu in range(mask.bit_length()) if mask >> cpu & 1)
 
 
 def _cpu_name(facts: Mapping[str, str]) -> str:

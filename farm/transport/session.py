@@ -47,7 +47,7 @@ class Session:
         self._link = link
         self._on_wait = on_wait
         greeting = boot(link, host, on_wait)
-        probed = self.run(probe_script(host), stage="probe", timeout=2 * host.timeout).check()
+        probed = self.run(probe_script(host, greeting), stage="probe", timeout=2 * host.timeout).check()
         self.machine = describe(host, greeting, plain_text(probed))
 
     def lock(self, purpose: str) -> None:

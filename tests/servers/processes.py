@@ -19,11 +19,6 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 def marked(mark):
     """The command line of each living process that has `mark` in its environment, by process id."""
     found = {}

@@ -14,8 +14,9 @@ from tests.servers.processes import descendants, free_port, marked, wait_until
 
 def make_key(path, kind="ed25519", passphrase=""):
     """Writes a key pair, and returns the public half."""
+    size = ["-b", "1024"] if kind == "rsa" else []  # quick to make
     subprocess.run(
-        ["ssh-keygen", "-q", "-t", kind, "-a", "1", "-N", passphrase, "-C", "", "-f", path], check=True
+        ["ssh-keygen", "-q", "-t", kind, *size, "-a", "1", "-N", passphrase, "-C", "", "-f", path], check=True
     )
     return Path(f"{path}.pub").read_text().strip()
 
@@ -23,7 +24,7 @@ def make_key(path, kind="ed25519", passphrase=""):
 class Sshd:
     """`settings` are lines of sshd_config. `ssh -F sshd.config sshd.alias` logs in."""
 
-    def __init__(self, parent, *settings, alias="bench"):
+    def __init__(self, parent, *settings, alias="bench", environment=()):
         self.folder = Path(tempfile.mkdtemp(prefix="sshd-", dir=parent))
         self.alias = alias
         self.port = free_port()
@@ -40,6 +41,7 @@ class Sshd:
         self.log = self.folder / "log"
         self.settings = list(settings)
         self._mark = f"TEST_SERVER={self.folder}"
+        self._environment = [f"HOME={self.home}", self._mark, *environment]
 
     def client_config(self, *settings):
         """A Host block, in which `settings` replace the usual ones of the same name."""
@@ -69,7 +71,7 @@ class Sshd:
             f"ListenAddress 127.0.0.1:{self.port}",
             f'HostKey "{self.folder}/host_key"',
             f'AuthorizedKeysFile "{self.authorized_keys}"',
-            f'SetEnv "HOME={self.home}" "{self._mark}"',
+            "SetEnv " + " ".join(f'"{variable}"' for variable in self._environment),
             "PidFile none",
             "StrictModes no",
             "PermitUserRC no",

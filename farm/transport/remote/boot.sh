@@ -18,8 +18,8 @@ case $workdir in /*) ;; *) workdir=./$workdir ;; esac
 mkdir -p "$workdir/farm-files" && cd "$workdir/farm-files" || fail unwritable
 [ -O . ] || { echo "it belongs to another user"; fail unwritable; }
 mkdir -p cache scratch || fail unwritable
-# Machines of several kinds may share a home folder.
-supervisor="$PWD/cache/supervisor $build $(uname -sm)"
+# Machines of several kinds may share a home folder. Slurm cannot signal a process with a space in its name.
+supervisor=$PWD/cache/supervisor-$build-$(uname -s)-$(uname -m)
 touch -c "$supervisor"
 if [ ! -s "$supervisor" ]; then
     find . -maxdepth 1 -name 'draft.*' -mmin +60 -exec rm -rf {} +

@@ -20,9 +20,7 @@ static void greet(void) {
     char text[REPLY_BYTES] = "target=" ARCH "-" SYSTEM;
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2")) strcat(text, " avx2");
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-        strcat(text, " avx512");
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw")) strcat(text, " avx512");
 #elif defined(__aarch64__)
     strcat(text, " neon");
 #endif

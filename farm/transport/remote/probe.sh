@@ -10,6 +10,7 @@ if [ -r /proc/cpuinfo ]; then
     # Cores may differ, so describe the one that is timed.
     sed -n "/^processor[[:space:]]*: $cpu\$/,/^\$/p" /proc/cpuinfo
     grep -qw hypervisor /proc/cpuinfo && echo "tuning hypervisor: yes"
+    echo "tuning cpu: $cpu"
     cpus=/sys/devices/system/cpu
     show "tuning governor" "$cpus/cpu$cpu/cpufreq/scaling_governor"
     show "tuning frequency" "$cpus/cpu$cpu/cpufreq/scaling_cur_freq"

@@ -3,21 +3,32 @@
 import base64
 import os
 import time
+from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization
 from paramiko import MissingHostKeyPolicy, PKey, SSHClient
 
-from farm.transport.failure import HostFailure, UnknownHostKey
+from farm.transport.failure import HostFailure
 from farm.transport.ssh.route import Hop, openssh
 
 CERTIFICATE = "-cert-v01@openssh.com"
 
 
+@dataclass
+class OfferedKey(Exception):  # noqa: N818
+    """Ends a connection whose only purpose was to see the host's key."""
+
+    text: str
+    fingerprint: str
+    known: bool
+
+
 class HostKeyCheck(MissingHostKeyPolicy):
     """paramiko is given no keys, so it asks this about each. ssh-keygen handles hashes and wildcards."""
 
-    def __init__(self, hop: Hop, is_jump: bool) -> None:
+    def __init__(self, hop: Hop, is_jump: bool, look_only: bool) -> None:
+        self._look_only = look_only and not is_jump
         self._hop = hop
         self._is_jump = is_jump
         listed = next(filter(None, (_look_up(hop, name) for name in hop.key_names)), [])
@@ -41,19 +52,22 @@ class HostKeyCheck(MissingHostKeyPolicy):
         about = f"the key of {'the jump host ' * self._is_jump}{self._hop} ({key.fingerprint})"
         if offered in self._revoked:
             raise HostFailure("connect", f"{about} is revoked in known_hosts")
-        if offered in self._known or self._is_certified(key):
+        if self._is_certified(key):
+            return  # and is not pinned: an authority exists so that keys can change
+        known = offered in self._known
+        if self._look_only and (known or not self._known):
+            raise OfferedKey(offered, key.fingerprint, known)
+        if known:
             return
         if self._known:
             source = "`host_key` in the hosts file" if self._hop.pinned_key else "known_hosts"
             raise HostFailure(
                 "connect",
                 f"{about} has changed: it is not the one in {source}. Someone may be intercepting the "
-                "connection. If the machine was reinstalled, remove the old key and add the host again",
+                "connection. If the machine was reinstalled, remove the old key and check the new one",
             )
-        if self._is_jump:
-            raise HostFailure("connect", f"{about} is unknown; connect to it once with ssh, to check it")
-        advice = "check and pin it with `farm hosts add`, or connect once with ssh"
-        raise UnknownHostKey(f"{about} is unknown; {advice}", offered, key.fingerprint)
+        advice = "connect once with ssh" if self._is_jump else "pin it with `farm hosts add NAME --update`"
+        raise HostFailure("connect", f"{about} is unknown; to check it, {advice}")
 
     def _is_certified(self, key: PKey) -> bool:
         if not key.public_blob:

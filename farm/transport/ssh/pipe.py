@@ -9,7 +9,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from time import monotonic
 
@@ -19,7 +19,7 @@ from farm.hosts import Host
 from farm.transport.cancel import Cancel, Cancelled
 from farm.transport.failure import HostFailure
 from farm.transport.pipe import shut_down, spawn
-from farm.transport.ssh.host_keys import HostKeyCheck
+from farm.transport.ssh.host_keys import HostKeyCheck, OfferedKey
 from farm.transport.ssh.login import Login, log_in
 from farm.transport.ssh.route import Hop, find_route
 from farm.transport.ssh.user_keys import UserKeys
@@ -30,7 +30,10 @@ _handshakes: defaultdict[str, threading.Semaphore] = defaultdict(partial(threadi
 
 
 class SshPipe:
-    def __init__(self, host: Host, cancel: Cancel, ask: Callable[[str], str] | None) -> None:
+    def __init__(
+        self, host: Host, cancel: Cancel, ask: Callable[[str], str] | None, look_only: bool = False
+    ) -> None:
+        self._look_only = look_only
         self._host = host
         self._cancel = cancel
         self._ask = ask
@@ -82,7 +85,7 @@ class SshPipe:
         route, timeout = find_route(self._host), self._host.timeout
         gateway: Transport | None = None
         for hop in route:
-            check = HostKeyCheck(hop, is_jump=hop is not route[-1])
+            check = HostKeyCheck(hop, hop is not route[-1], self._look_only)
             login = Login(hop, UserKeys(hop, self._ask, self._resources))
             with _handshakes[str(hop)]:
                 started = monotonic()
@@ -145,6 +148,16 @@ class SshPipe:
         if said := gist(plain_text(self._proxy_complaints())):
             cause += f"; the ProxyCommand said: {said}"
         return HostFailure("connect", f"{hop}: {cause}", passing=True)
+
+
+def fetch_host_key(host: Host) -> OfferedKey | None:
+    """The key that a host offers, or None if an authority vouches for it."""
+    with closing(SshPipe(host, Cancel(), None, look_only=True)) as pipe:
+        try:
+            pipe.open()
+        except OfferedKey as key:
+            return key
+    return None
 
 
 def _end(proxy: subprocess.Popen[bytes]) -> None:
