@@ -50,6 +50,7 @@ def run_jobs(
         f"{JOBS_SCRIPT}{functions}run_jobs {min(workers, len(jobs))} {len(jobs)}\n",
         stage=stage,
         timeout=timeout,
+        on_line=on_line,
         limit=_REPORT_BYTES * len(jobs),
     ).check()
     _, *fields = _REPORT.split(plain_text(output))

@@ -45,7 +45,8 @@ for _module, _names in {
     "hosts": (),
     "generate": ("methods", "generate"),
     "results": ("runs", "show", "compare", "history", "report"),
-    "nightly": ("nightly", "accept"),
+    "nightly": ("nightly",),
+    "alerts": ("alerts", "confirm", "accept"),
 }.items():
     if find_spec(f"farm.cli.{_module}"):
         _loaded = import_module(f"farm.cli.{_module}")

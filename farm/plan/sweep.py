@@ -53,7 +53,9 @@ def _names(kind: str, valid: list[str]) -> BeforeValidator:
     return BeforeValidator(check)
 
 
-def _as_list(value: object) -> object:
+def _entries(value: object) -> object:
+    """Not split yet: only `located` can tell a list from a file with a comma in its name."""
+    _words(value)
     return [value] if isinstance(value, str) else value
 
 
@@ -66,7 +68,7 @@ class Sweep(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
     method: Annotated[tuple[str, ...], _names("method", [*METHODS, *GROUPS])] = (DEFAULT_METHOD,)
-    dataset: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(min_length=1)] = (DEFAULT_DATASET,)
+    dataset: Annotated[tuple[str, ...], BeforeValidator(_entries)] = (DEFAULT_DATASET,)
     label: str | None = None
     task: str | None = None
     model: str | None = None
@@ -90,7 +92,7 @@ class Sweep(BaseModel):
         if "dataset" in self.model_fields_set:
             # A file's name may hold a comma.
             split = ([entry] if _exists(folder, entry) else entry.split(",") for entry in self.dataset)
-            words = [word.strip() for words in split for word in words if word.strip()] or [""]
+            words = [word.strip() for words in split for word in words if word.strip()]
             found["dataset"] = tuple(_locate_dataset(folder, word) for word in words)
         if self.model is not None:
             found["model"] = _absolute(folder, self.model)

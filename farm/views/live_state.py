@@ -20,7 +20,8 @@ class HostState:
     kernels: Sequence[str] = ()
     right: Mapping[int, bool] = field(default_factory=dict)
     summaries: Mapping[int, Summary] = field(default_factory=dict)
-    rematch: bool = False
+    rounds: int = 0
+    winner: int | None = None  # of a sweep, once it is being timed again
     failure: str = ""  # the latest
     ended: bool = False
 
@@ -33,15 +34,20 @@ class HostState:
             case events.Started():
                 record, batch = event.workload, f", batch {event.batch}" if event.batch else ""
                 self.workload = f"{record.dataset}, {record.trees} trees, depth {record.depth}{batch}"
-                self.item, self.kernels, self.summaries = (event.number, event.total), (), {}
+                self.item, self.kernels = (event.number, event.total), ()
+                self.right, self.summaries, self.rounds, self.winner = {}, {}, 0, None
+            case events.Opened(rematch=True):
+                self.winner = self.kernels.index(kernel_label(event.kernels[-1]))
             case events.Opened():
                 self.kernels = [kernel_label(kernel) for kernel in event.kernels]
-                self.rematch, self.right, self.summaries = event.rematch, {}, {}
-            case events.Verified():
+            case events.Verified() if self.winner is None:
                 self.right = event.right
             case events.Timed():
-                self.stage, self.detail = "rematch" if self.rematch else "time", ""
-                self.summaries, self.progress = event.summaries, event.progress
+                self.rounds, self.progress, self.detail = event.round.number + 1, event.progress, ""
+                if self.winner is None:
+                    self.stage, self.summaries = "time", event.summaries
+                elif fresh := event.summaries.get(len(BASELINES)):
+                    self.stage, self.summaries = "rematch", {**self.summaries, self.winner: fresh}
             case events.Retrying():
                 self.stage, self.progress, self.detail = "retry", None, f"{event.stage}: {event.message}"
             case events.Failed():
@@ -55,14 +61,11 @@ class HostState:
         return self.machine is not None and self.machine.emulated
 
     @property
-    def rounds(self) -> int:
-        return max((summary.rounds for summary in self.summaries.values()), default=0)
-
-    @property
     def contenders(self) -> list[int]:
         """The kernels that are not baselines, the fastest first."""
         times = {position: summary.ns_per_row.value for position, summary in self.summaries.items()}
-        return sorted(range(len(BASELINES), len(self.kernels)), key=lambda at: times.get(at, float("inf")))
+        positions = range(len(BASELINES), len(self.kernels))
+        return sorted(positions, key=lambda at: (at != self.winner, times.get(at, float("inf"))))
 
     @property
     def leader(self) -> int | None:
