@@ -62,6 +62,10 @@ def read_bounded(stream: IO[bytes]) -> bytes:
             content.write(chunk)
     except Exception as error:  # each format has errors of its own
         raise InputError(f"The compressed data is truncated or damaged ({error}).") from None
-    if content.tell() > MAX_FILE_BYTES:
-        raise InputError(f"Decompressed, it is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")
+    require_size(content.tell())
     return content.getvalue()
+
+
+def require_size(unpacked: int) -> None:
+    if unpacked > MAX_FILE_BYTES:
+        raise InputError(f"Decompressed, it is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")

@@ -18,7 +18,6 @@ from farm_generator.forest import Forest, UnsupportedModel
 from farm_generator.importers import import_forest, lightgbm, ubjson, xgboost
 
 _ZLIB = (b"x\x01", b"x^", b"x\x9c", b"x\xda")  # joblib's default compression
-_PICKLE = (b"\x80", b"ccopy")
 _XGBOOST_ROLES = {"booster": "Booster", "classifier": "XGBClassifier", "regressor": "XGBRegressor"}
 
 
@@ -48,8 +47,9 @@ def load_model(path: str | PathLike[str]) -> Model:
 @contextmanager
 def _blamed_on(file: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # on other versions; the answers are checked all the same
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # on other versions; the answers are checked all the same
             yield
     except (InputError, UnsupportedModel) as error:
         raise type(error)(f"{file}: {error}") from None
@@ -63,7 +63,7 @@ def _parse(content: bytes) -> Model:
         from joblib.compressor import BinaryZlibFile
 
         content = read_bounded(BinaryZlibFile(io.BytesIO(content)))
-    if content.startswith((*_PICKLE, b"PK")):
+    if content.startswith((b"\x80", b"PK")):
         loader = import_module("farm.models.skops" if content.startswith(b"PK") else "farm.models.pickles")
         estimator = loader.load(content)
         forest = import_forest(estimator)

@@ -14,7 +14,7 @@ from farm_generator.forest import Forest
 
 def loosely(name: object) -> str:
     """Equal for names that differ only in case and spacing. LightGBM stores spaces as underscores."""
-    return re.sub(r"\s", "_", unicodedata.normalize("NFC", str(name)).strip().casefold())
+    return re.sub(r"\s", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
 
 
 def frame_rows(forest: Forest, frame: pd.DataFrame, *, from_file: bool = False) -> NDArray[np.floating]:
@@ -48,10 +48,10 @@ def _positions(names: tuple[str, ...], titles: list[str]) -> list[int]:
 
 def _numbers(column: "pd.Series[Any]") -> NDArray[np.float64]:
     try:
-        return column.astype(np.float64).to_numpy()
+        return np.asarray(column.astype(np.float64), np.float64)
     except (TypeError, ValueError):
         raise InputError(
-            f"Column {column.name!r} holds text, but the model takes a number there. Encode it as in training."
+            f"Column {column.name!r} holds text, but the model takes a number. Encode it as in training."
         ) from None
 
 
@@ -70,7 +70,7 @@ def _codes(column: "pd.Series[Any]", labels: tuple[Any, ...], from_file: bool) -
     codes = np.array([*(known.get(key(label), np.nan) for label in given.categories), np.nan])
     if from_file and len(given.categories) and np.isnan(codes).all():
         raise InputError(f"Column {column.name!r} has none of the model's categories, such as {labels[0]!r}.")
-    return codes[given.codes]
+    return codes.take(given.codes)
 
 
 def _as_in_a_file(label: Any) -> float | str:

@@ -14,8 +14,8 @@ Answers = tuple[NDArray[np.float32], NDArray[np.int32] | None]
 
 def answers(trainer: Any, forest: Forest, rows: NDArray[np.floating]) -> Answers:
     """Scores and class positions for rows as a kernel takes them. Only the shapes come from `forest`."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore", UserWarning)  # on rows without feature names
+    # The trainers warn of rows without feature names, and of sums of the largest floats.
+    with warnings.catch_warnings(action="ignore", category=UserWarning), np.errstate(all="ignore"):
         if hasattr(trainer, "get_params"):
             scores, labels = _of_estimator(trainer, forest, rows)
         else:
@@ -31,6 +31,8 @@ def _of_estimator(estimator: Any, forest: Forest, rows: NDArray[Any]) -> tuple[A
     predicted = estimator.predict(rows, **options)
     if forest.classes is None:
         return predicted, None
+    if predicted.ndim == 2:  # XGBoost's answer for two classes under multi:softprob
+        predicted = predicted.argmax(axis=1)
     return estimator.predict_proba(rows, **options), np.searchsorted(forest.classes, predicted)
 
 

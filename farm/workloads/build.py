@@ -16,15 +16,24 @@ from farm.workloads.timing_rows import timing_rows
 from farm.workloads.tolerance import tolerances
 from farm.workloads.training import train
 from farm.workloads.workload import Workload
+from farm_generator.forest import UnsupportedModel
 from farm_generator.importers import import_forest
 
 
 def build(spec: WorkloadSpec, row_factor: int, progress: Callable[[str], object]) -> Workload:
+    try:
+        return _build(spec, row_factor, progress)
+    except UnsupportedModel as error:
+        raise InputError(str(error)) from None
+
+
+def _build(spec: WorkloadSpec, row_factor: int, progress: Callable[[str], object]) -> Workload:
     model = None if spec.model is None else load_model(spec.model)  # a bad one is refused before a download
+    trainer = model and model.trainer()
     table = load_table(spec.dataset, progress)
     try:
         if model:
-            trainer, forest = model.trainer(), model.forest
+            forest = model.forest
             examples = examples_for(forest, table, spec.label)
             depth = forest.depth
         else:

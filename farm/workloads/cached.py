@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def prepare(
     spec: WorkloadSpec, row_factor: int = 1, progress: Callable[[str], object] = lambda _: None
 ) -> "Workload":
-    """The workload for `spec`, with `row_factor` times the usual timing rows. `progress` hears each slow step."""
+    """`row_factor` multiplies the usual number of timing rows. `progress` hears of each slow step."""
     from farm.cache import cached_folder
 
     def fill(folder: Path) -> None:
@@ -39,7 +39,7 @@ def _key(spec: WorkloadSpec, row_factor: int) -> str:
     ours, generator = Path(__file__).parents[1], Path(farm_generator.__file__).parent
     folders = (ours / "workloads", ours / "models", generator / "importers")
     code = [generator / "forest.py", *(file for folder in folders for file in sorted(folder.rglob("*.py")))]
-    inputs = [local_file(spec.dataset), spec.model and Path(spec.model).expanduser()]
+    inputs = [local_file(spec.dataset), Path(spec.model).expanduser() if spec.model else None]
     shape = (spec.trees or DEFAULT_TREES, DEFAULT_DEPTH if spec.depth is None else spec.depth)
     settings = (Path(spec.dataset).name, spec.label, spec.task, shape, row_factor)
     key = hashlib.sha256(repr((settings, version("scikit-learn"), version("numpy"))).encode())

@@ -77,7 +77,8 @@ def _on_thresholds(forest: Forest, real: Rows, random: np.random.Generator) -> R
             [np.sort(ranked[:half]), random.choice(np.sort(ranked[half:]), half, replace=False)]
         )
     reaching = real[random.integers(len(real), size=len(probed))]
-    nodes.steer(reaching, probed, forest.accepts_nan)
+    for _ in range(2):  # a NaN that suits a node may be replaced for the sake of one higher up
+        nodes.steer(reaching, probed, forest.accepts_nan)
     on = nodes.threshold[probed]
     values = [on, _above(on), np.nextafter(on, -_LARGEST)] + [np.full_like(on, np.nan)] * forest.accepts_nan
     rows = np.tile(reaching, (len(values), 1))

@@ -11,6 +11,7 @@ from farm.models.frames import loosely
 from farm.workloads.tables import Table
 
 SEED = 0
+MAX_TIMED_FEATURES = 65_536  # the fewest timing rows then take 1 GiB
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,11 @@ class Examples:
     rows: NDArray[np.float32]  # in seeded random order
     summary: str
     notes: tuple[str, ...]
+
+
+def require_width(features: int) -> None:
+    if features > MAX_TIMED_FEATURES:
+        raise InputError(f"It has over {MAX_TIMED_FEATURES:,} features, the limit for a workload.")
 
 
 def label_column(table: Table, label: str | None) -> str:
@@ -46,7 +52,7 @@ def as_rows(numbers: pd.DataFrame) -> NDArray[np.float32]:
     if len(infinite := np.argwhere(np.isinf(rows))):
         row, column = infinite[0]
         raise InputError(
-            f"Column {numbers.columns[column]!r} has {numbers.iat[row, column]} in data row "
+            f"Column {numbers.columns[column]!r} has {numbers.iat[row, column]!s} in data row "
             f"{numbers.index[row] + 1:,}. scikit-learn trains on finite float32 values only."
         )
     return rows

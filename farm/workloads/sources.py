@@ -7,6 +7,7 @@ import os
 import urllib.request
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -25,9 +26,14 @@ _MAX_ARCHIVE_BYTES = 2**28
 
 
 def load_table(dataset: str, progress: Callable[[str], object]) -> Table:
+    download = DATASETS.get(dataset)
     if path := local_file(dataset):
-        return read_table(path)
-    if (download := DATASETS[dataset]) is None:
+        table = read_table(path)
+        if download is None or len(table.frame) == download.rows:
+            return table
+        note = f"This copy of {dataset} has {len(table.frame):,} rows; the original has {download.rows:,}."
+        return replace(table, notes=(note, *table.notes))
+    if download is None:
         bundled = getattr(datasets, f"load_{dataset.replace('-', '_')}")(as_frame=True)
         return Table(bundled.frame.astype(float), named=True)
 

@@ -53,7 +53,7 @@ def _mixed(real: Rows, count: int, random: np.random.Generator) -> Rows:
 
 
 def _make_distinct(forest: Forest, rows: Rows, random: np.random.Generator) -> int:
-    """Raises the values of repeated rows a little, which rarely changes a branch. Returns the repeats left."""
+    """Raises repeated rows' values a little, which rarely changes a branch. Returns the repeats left."""
     numeric = np.ones(forest.features, np.float32)
     numeric[[column.feature for column in forest.derived if isinstance(column, InCategories)]] = 0
     numeric[list(forest.categories)] = 0

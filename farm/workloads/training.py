@@ -1,6 +1,7 @@
 """A table becomes a seeded scikit-learn random forest, and the rows that it has not seen."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from farm.errors import InputError
-from farm.workloads.examples import SEED, Examples, as_rows, label_column
+from farm.models.frames import loosely
+from farm.workloads.examples import SEED, Examples, as_rows, label_column, require_width
 from farm.workloads.spec import DEFAULT_DEPTH, DEFAULT_TREES, WorkloadSpec
 from farm.workloads.tables import Table
 from farm.workloads.tables.table import require_cells
@@ -38,6 +40,7 @@ def labelled_examples(table: Table, spec: WorkloadSpec) -> tuple[Examples, NDArr
     features = frame.drop(columns=[label])
     targets, classes = _targets(frame[label], spec.task)
     rows = _encode(features, notes)
+    notes += _notes_on_spelling(frame)
     texts = features.select_dtypes("category").shape[1]
     summary = (
         f"{len(frame):,} rows, {features.shape[1]:,} features"
@@ -79,9 +82,11 @@ def _too_many_classes(labels: "pd.Series[Any]") -> str:
 
 def _encode(features: pd.DataFrame, notes: list[str]) -> NDArray[np.float32]:
     """Numbers, then a column for each category, commonest first: so spelling has no effect on the forest."""
+    require_width(features.shape[1])
     numbers = as_rows(features.select_dtypes("number"))
     numbers[:, np.isnan(numbers).all(axis=0)] = 0  # no tree tests an empty column; keep NaN out of the rows
     blocks: list[NDArray[Any]] = [numbers]
+    width = numbers.shape[1]
     for name, column in features.select_dtypes("category").items():
         codes, categories = pd.factorize(column)
         common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:MAX_CATEGORIES]
@@ -89,9 +94,21 @@ def _encode(features: pd.DataFrame, notes: list[str]) -> NDArray[np.float32]:
             notes.append(
                 f"Of the {len(categories):,} texts in {name!r}, the {len(common)} commonest are used."
             )
-        require_cells(len(features), sum(block.shape[1] for block in blocks) + len(common))
+        width += len(common)
+        require_width(width)
+        require_cells(len(features), width)
         blocks.append(codes[:, None] == common)
     return np.hstack(blocks, dtype=np.float32)
+
+
+def _notes_on_spelling(frame: pd.DataFrame) -> Iterator[str]:
+    for name, column in frame.select_dtypes("category").items():
+        first: dict[str, str] = {}
+        for text in column.cat.categories:
+            twin = first.setdefault(loosely(text).rstrip("."), text)
+            if twin != text:
+                yield f"In {name!r}, {twin!r} and {text!r} count as different values."
+                break
 
 
 def train(table: Table, spec: WorkloadSpec, progress: Callable[[str], object]) -> tuple[Any, Examples]:
@@ -105,7 +122,8 @@ def train(table: Table, spec: WorkloadSpec, progress: Callable[[str], object]) -
     while grown < trees:  # in steps, to show progress and to stop early; the forest is the same as in one
         progress(f"Training {trees} trees on {spec.dataset}" + (f": {grown} done" if grown else ""))
         grown = min(trees, grown + max(_TREES_AT_A_TIME, grown // 4))
-        model.set_params(n_estimators=grown).fit(examples.rows[held_out:], targets[held_out:])
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # on classes with few rows
+            model.set_params(n_estimators=grown).fit(examples.rows[held_out:], targets[held_out:])
         _refuse_past_limits(model, trees)
     unseen = Examples(examples.rows[:held_out], examples.summary, examples.notes)
     return model.set_params(n_jobs=1), unseen

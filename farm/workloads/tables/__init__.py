@@ -5,10 +5,10 @@ import re
 import zipfile
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 
 from farm.errors import InputError
-from farm.files import decompressed, read_bounded
+from farm.files import decompressed, read_bounded, require_size
 from farm.workloads.tables import formats
 from farm.workloads.tables.delimited import read_delimited
 from farm.workloads.tables.table import Table
@@ -16,6 +16,7 @@ from farm.workloads.tables.table import Table
 __all__ = ["Table", "parse_table", "read_table"]
 
 _ARFF = re.compile(r"(?:\s|%[^\n]*+)*+@relation", re.IGNORECASE)
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -36,23 +37,18 @@ def parse_table(content: bytes) -> Table:
         return formats.read_workbook(content)
     if content.startswith(b"PK\x03\x04"):
         return _read_zip(content)
-    text = _text(content)
+    text = re.sub(r"\r\n?", "\n", guess_bytes(content)[0]).removeprefix("\ufeff")
+    if len(_CONTROLS.findall(start := text[:4096])) > len(start) / 20:
+        raise InputError("This is not a table: farm reads CSV and the like, Parquet, ARFF, xlsx and npy.")
     return formats.read_arff(text) if _ARFF.match(text) else read_delimited(text)
 
 
 def _read_zip(content: bytes) -> Table:
     with formats.damaged("zip or xlsx"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         if _WORKBOOK_PARTS.intersection(archive.namelist()):
-            formats.require_size(sum(member.file_size for member in archive.infolist()))
+            require_size(sum(member.file_size for member in archive.infolist()))
             return formats.read_workbook(content)
         files = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(files) != 1:
             raise InputError(f"The archive holds {len(files)} files. Unpack it, and pass the table.")
         return parse_table(read_bounded(archive.open(files[0])))
-
-
-def _text(content: bytes) -> str:
-    decoded = from_bytes(content).best()
-    if decoded is None:
-        raise InputError("This is not a table: farm reads CSV and the like, Parquet, ARFF, xlsx and npy.")
-    return re.sub(r"\r\n?", "\n", str(decoded))

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ MISSING = ("", "?", "NA", "N/A", "NaN", "nan", "NULL", "#N/A")
 _NO_NUMBER = re.compile(r"[-\u2013\u2014.?]*|n/?a|<na>|nan|null|none|\\n|#[a-z0-9/]+[!?]?", re.IGNORECASE)
 _MOSTLY = 0.9  # with this share of numbers, the rest of a column are mistakes rather than categories
 
+_BARE = re.compile(r"-?[0-9.,]+")
 _SPELLINGS = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
@@ -47,81 +47,62 @@ def is_gap(cell: str) -> bool:
     return bool(_NO_NUMBER.fullmatch(cell))
 
 
+def decimal_marks(cell: str) -> set[str]:
+    """The marks under which the cell is a number. Both fit 12, and also 1,234."""
+    spelled = _respelled(cell)
+    return {mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(spelled)}
+
+
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(_respelled(cell)) for pattern in _NUMBERS.values())
+    return bool(decimal_marks(cell))
 
 
 def _respelled(cell: str) -> str:
+    if _BARE.fullmatch(cell):
+        return cell
     cell = unicodedata.normalize("NFKC", cell)
     for pattern, plain in _SPELLINGS:
         cell = pattern.sub(plain, cell)
     return cell
 
 
-@dataclass(frozen=True, eq=False)
-class _Written:
-    """A column that came as text: its distinct cells, and their values under each decimal mark."""
-
-    name: str
-    cells: list[str]
-    codes: NDArray[np.intp]
-    gaps: NDArray[np.bool_]
-    values: dict[str, NDArray[np.float64]]  # NaN where a cell is no number
-
-    @classmethod
-    def of(cls, name: str, column: "pd.Series[Any]") -> "_Written":
-        codes, distinct = pd.factorize(column.astype("str").where(column.notna(), ""))
-        cells = [clean(cell) for cell in distinct.tolist()]
-        spelled = [_respelled(cell) for cell in cells]
-        values = {
-            mark: np.array([cell.translate(_PLAIN[mark]) if fits(cell) else "nan" for cell in spelled], float)
-            for mark, fits in ((mark, pattern.fullmatch) for mark, pattern in _NUMBERS.items())
-        }
-        return cls(name, cells, codes, np.array([is_gap(cell) for cell in cells], np.bool_), values)
-
-    @property
-    def marks(self) -> list[str]:
-        """The decimal marks under which every cell is a number or a gap."""
-        return [mark for mark, values in self.values.items() if (self.gaps | ~np.isnan(values)).all()]
-
-    def typed(self, usual_marks: set[str]) -> Any:
-        marks = self.marks
-        if not marks or (self.gaps.all() and len(set(self.cells) - set(MISSING)) > 1):
-            self._refuse_stray_text()
-            return pd.Categorical([None if cell in MISSING else cell for cell in self.cells])[self.codes]
-        differ = (self.values["."] != self.values[","]) & ~self.gaps
-        if len(marks) == 2 and differ.any():
-            doubtful = self.cells[int(differ.argmax())]
-            if len(usual_marks) != 1 and "," in doubtful:
-                raise InputError(
-                    f"Column {self.name!r}: the comma in {doubtful!r} could mark decimals or thousands. "
-                    "Save the numbers without thousands separators, with a decimal point."
-                )
-            marks = list(usual_marks) if len(usual_marks) == 1 else ["."]
-        return self.values[marks[0]][self.codes]
-
-    def _refuse_stray_text(self) -> None:
-        counts = np.bincount(self.codes, minlength=len(self.cells))
-        numbers = max((~np.isnan(values) for values in self.values.values()), key=lambda ok: counts[ok].sum())
-        if counts[numbers].sum() >= _MOSTLY * max(counts[~self.gaps].sum(), 1):
-            row = int((~numbers & ~self.gaps)[self.codes].argmax())
+def typed_column(name: str, column: "pd.Series[Any]", decimal_mark: str | None) -> Any:
+    """Float64 values, or a categorical of text. The file's `decimal_mark`, if known, settles "1,234"."""
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    codes, distinct = pd.factorize(column.astype("str").where(column.notna(), ""))
+    cells = [clean(cell) for cell in distinct.tolist()]
+    gaps = np.array([is_gap(cell) for cell in cells], np.bool_)
+    spelled = [_respelled(cell) for cell in cells]
+    values = {mark: _values(spelled, mark) for mark in _NUMBERS}
+    marks = [mark for mark in values if (gaps | ~np.isnan(values[mark])).all()]
+    if not marks:
+        _refuse_stray_text(name, cells, codes, gaps, list(values.values()))
+        return pd.Categorical([None if cell in MISSING else cell for cell in cells])[codes]
+    if len(marks) == 2 and (doubtful := (values["."] != values[","]) & ~gaps).any():
+        if decimal_mark is None:
             raise InputError(
-                f"Column {self.name!r} holds numbers, but data row {row + 1:,} has "
-                f"{self.cells[self.codes[row]][:60]!r}. Mend that value, or leave it empty."
+                f"Column {name!r}: the mark in {cells[doubtful.argmax()]!r} could stand for decimals or for "
+                "thousands. Save the file with commas between fields, decimal points, and no thousands marks."
             )
+        marks = [decimal_mark]
+    return values[marks[0]][codes]
 
 
-def typed_columns(raw: pd.DataFrame) -> pd.DataFrame:
-    """Every column as float64 or as a categorical of text. Other columns settle what "1,234" means."""
-    written = {
-        name: _Written.of(name, raw[name]) for name in raw.columns if raw[name].dtype.kind not in "fiub"
-    }
-    usual_marks = {column.marks[0] for column in written.values() if len(column.marks) == 1}
-    return pd.DataFrame(
-        {
-            name: written[name].typed(usual_marks)
-            if name in written
-            else raw[name].to_numpy(np.float64, na_value=np.nan)
-            for name in raw.columns
-        }
-    )
+def _values(cells: list[str], mark: str) -> NDArray[np.float64]:
+    """NaN where a cell is no number."""
+    fits, plain = _NUMBERS[mark].fullmatch, _PLAIN[mark]
+    return np.array([float(cell.translate(plain)) if fits(cell) else np.nan for cell in cells], np.float64)
+
+
+def _refuse_stray_text(
+    name: str, cells: list[str], codes: NDArray[np.intp], gaps: NDArray[np.bool_], readings: list[Any]
+) -> None:
+    counts = np.bincount(codes)
+    numbers = max((~np.isnan(values) for values in readings), key=lambda fits: counts[fits].sum())
+    if counts[numbers].sum() >= _MOSTLY * counts[~gaps].sum():
+        row = int((~numbers & ~gaps)[codes].argmax())
+        raise InputError(
+            f"Column {name!r} holds numbers, but data row {row + 1:,} has {cells[codes[row]][:60]!r}. "
+            "Mend that value, or leave it empty."
+        )

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -11,12 +12,13 @@ from clevercsv import Detector
 from pyarrow import csv as arrow_csv
 
 from farm.errors import InputError
-from farm.workloads.tables.cells import MISSING, clean
+from farm.workloads.tables.cells import MISSING, clean, decimal_marks
 from farm.workloads.tables.header import find_header
 from farm.workloads.tables.table import Table, make_table
 
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 50_000
+_SAMPLE_CELLS = 10_000
 _BLOCK_BYTES = 2**26  # Arrow needs a row to fit into a block
 _NO_DATA = re.compile(r"[\s,;|\x1a]*|```\w*|#.*")  # blank lines, bare separators, code fences, comments
 
@@ -28,7 +30,11 @@ def read_delimited(text: str) -> Table:
     if not lines:
         raise InputError("It is empty.")
     sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines[len(lines) // 4 :] or lines)
-    dialect = Detector().detect(_shortened(sample), delimiters=[",", ";", "\t", "|", " "])
+    dialect = Detector().detect(_shortened(sample), delimiters=[",", ";", "\t", "|"])
+    if (
+        dialect is None or not dialect.delimiter
+    ):  # spaces stand beside other delimiters too, so they come last
+        dialect = Detector().detect(_shortened(sample), delimiters=[" "])
     if dialect is None:
         raise InputError("Its columns cannot be told apart. Separate them by commas, semicolons or tabs.")
     delimiter, quote = dialect.delimiter or ",", dialect.quotechar or '"'
@@ -56,14 +62,22 @@ def read_rows(text: str, delimiter: str = ",", quote: str = '"') -> Table:
     header, start = find_header(rows, width)
     if start >= len(rows):
         raise InputError("It has no rows of data.")
-    names = None if header is None else _names(rows[header], width)
+    names = None if header is None else _names(rows[header], rows[start:], width)
     skipped = start - (header is not None)
     notes = [f"{skipped} line(s) above the data were skipped, as a title or notes."] if skipped else []
-    # Where commas stand in numbers, Arrow would misread 1.234, so every column goes to `cells` as text.
-    as_text = any(re.fullmatch(r"\W*[\d.\s]+,[\d.,]+\W*", cell) for row in rows[start:] for cell in row)
-    above = ends[start - 1] if start else 0
-    raw = _body(text, above, delimiter, quote, width, as_text)
-    return make_table(raw.to_pandas(), names, notes)
+    mark = _decimal_mark(rows[start:], delimiter)
+    raw = _body(text, ends[start - 1] if start else 0, delimiter, quote, width, mark)
+    return make_table(raw.to_pandas(), names, notes, mark)
+
+
+def _decimal_mark(rows: list[list[str]], delimiter: str) -> str | None:
+    """What the first rows show. Semicolons suggest a country in which 1.234 is over a thousand."""
+    marked = islice((cell for row in rows for cell in row if "." in cell or "," in cell), _SAMPLE_CELLS)
+    numbers = {cell: marks for cell in marked if (marks := decimal_marks(cell))}
+    shown = {mark for marks in numbers.values() if len(marks) == 1 for mark in marks}
+    if len(shown) == 1:
+        return shown.pop()
+    return None if delimiter == ";" or any("," in cell for cell in numbers) else "."
 
 
 def _first_rows(text: str, delimiter: str, quote: str) -> tuple[list[list[str]], list[int]]:
@@ -84,17 +98,17 @@ def _first_rows(text: str, delimiter: str, quote: str) -> tuple[list[list[str]],
     return rows, ends
 
 
-def _names(header: list[str], width: int) -> list[str]:
+def _names(header: list[str], body: list[list[str]], width: int) -> list[str]:
     if header[0] == "#" and len(header) == width + 1:  # as numpy.savetxt writes it
         return header[1:]
-    if any(header[width:]):
+    if any(header[width:]) or len(header) < width - 1:
         raise InputError(f"The header has {len(header)} fields, but the rows have {width}.")
-    if len(header) < width - 1:
-        raise InputError(f"The header has {len(header)} fields, but the rows have {width}. Quote the commas.")
+    if len(header) == width - 1 and any(row[-1] for row in body):  # R has no name for its row names
+        return ["", *header]
     return [header[0].removeprefix("# "), *header[1:width]] + [""] * (width - len(header))
 
 
-def _body(text: str, above: int, delimiter: str, quote: str, width: int, as_text: bool) -> Any:
+def _body(text: str, above: int, delimiter: str, quote: str, width: int, mark: str | None) -> Any:
     ragged: list[Any] = []
 
     def judge(row: Any) -> str:
@@ -113,7 +127,9 @@ def _body(text: str, above: int, delimiter: str, quote: str, width: int, as_text
                 delimiter=delimiter, quote_char=quote, newlines_in_values=True, invalid_row_handler=judge
             ),
             arrow_csv.ConvertOptions(
-                null_values=MISSING, column_types=dict.fromkeys(names if as_text else (), pa.string())
+                null_values=MISSING,
+                decimal_point=mark or ".",
+                column_types=dict.fromkeys(() if mark else names, pa.string()),  # so that nothing is guessed
             ),
         )
     except pa.ArrowException as error:

@@ -13,7 +13,6 @@ from pyarrow import parquet
 from python_calamine import CalamineWorkbook
 
 from farm.errors import InputError
-from farm.files import MAX_FILE_BYTES
 from farm.workloads.tables.delimited import read_rows
 from farm.workloads.tables.table import Table, make_table, require_cells
 
@@ -27,11 +26,6 @@ def damaged(kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"This {kind} file is truncated or damaged ({str(error)[:200]}).") from None
-
-
-def require_size(unpacked: int) -> None:
-    if unpacked > MAX_FILE_BYTES:
-        raise InputError(f"Decompressed, it is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB.")
 
 
 def read_parquet(content: bytes) -> Table:
@@ -65,7 +59,7 @@ def read_arff(text: str) -> Table:
 def read_workbook(content: bytes) -> Table:
     """The largest sheet. It may have a title or no header like any CSV file, so it is read as one."""
     with damaged("spreadsheet"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         sheet = max(map(book.get_sheet_by_name, book.sheet_names), key=lambda one: one.height * one.width)
         rows = sheet.to_python()
     text = io.StringIO()

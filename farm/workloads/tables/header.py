@@ -39,17 +39,18 @@ def _holds_numbers(cells: list[str]) -> bool:
 
 
 def _is_data(cells: list[str]) -> bool:
-    """Of a row's cells in numeric columns."""
-    return all(is_number(cell) or is_gap(cell) for cell in cells) and not _counts_columns(cells)
+    """Of a row's cells in numeric columns. One word among many numbers is a mistake, not a name."""
+    numbers = [cell for cell in cells if is_number(cell)]
+    words = sum(not is_gap(cell) for cell in cells) - len(numbers)
+    return (not words or words < len(numbers)) and not _number_columns(numbers)
 
 
-def _counts_columns(cells: list[str]) -> bool:
-    """A header of numbers: pandas' 0, 1, 2, or an even series such as years or wavelengths."""
-    if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+def _number_columns(numbers: list[str]) -> bool:
+    """Names that are numbers: pandas' 0, 1, 2, or a long even series such as years or wavelengths."""
+    if len(numbers) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in numbers):
         return False
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    from_zero = cells[0] == "0" and steps == {1} and len(cells) >= 3
-    return from_zero or (len(cells) >= 8 and len(steps) == 1 and min(steps) > 0)
+    steps = {int(after) - int(before) for before, after in pairwise(numbers)}
+    return len(steps) == 1 and min(steps) > 0 and (len(numbers) >= 8 or numbers[:2] == ["0", "1"])
 
 
 def _could_name(row: Row, width: int) -> bool:

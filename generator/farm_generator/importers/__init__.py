@@ -7,7 +7,7 @@ from farm_generator.importers import lightgbm, xgboost
 
 
 def trainer_of(model: object) -> str:
-    """The package that defines the model's class. A user's subclass may predict anything, so it has its own."""
+    """The package of the model's own class. Base classes do not count: a subclass may predict anything."""
     return type(model).__module__.partition(".")[0]
 
 

@@ -78,8 +78,10 @@ def _fields(block: str) -> dict[str, str]:
 
 def _pandas_categories(footer: str) -> dict[int, tuple[Any, ...]]:
     """The file lists the labels of each pandas categorical, but not which feature it was."""
-    if "parameters:" in footer and "end of parameters" not in footer:
-        raise UnsupportedModel("The LightGBM model is truncated: its parameters have no end.")
+    _, end, tail = footer.partition("end of parameters")
+    tail = tail.strip().removeprefix("pandas_categorical:")
+    if ("parameters:" in footer and not end) or not (tail in ("", "null") or tail.endswith("]")):
+        raise UnsupportedModel("The LightGBM model is truncated after its trees.")
     labels = json.loads(footer.partition("\npandas_categorical:")[2].strip() or "null")
     if not labels:
         return {}
@@ -146,5 +148,5 @@ def _around_zero(threshold: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def unindexed(text: str) -> str:
-    """The model without its table of offsets, so that LightGBM reads the trees as `from_text` checked them."""
+    """Without its table of offsets, LightGBM reads the trees in order, as `from_text` checked them."""
     return re.sub(r"(?m)^tree_sizes.*\n", "", text)

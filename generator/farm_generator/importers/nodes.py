@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from farm_generator.forest import LEAF, Derived, InCategories, Tree, UnsupportedModel
 
+MAX_CATEGORY = 2**24  # the whole numbers that float32 rows can hold
+
 
 @dataclass
 class Columns:

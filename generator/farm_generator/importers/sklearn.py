@@ -9,7 +9,7 @@ from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 
 from farm_generator.forest import Forest, InCategories, LabelRule, Link, Tree, UnsupportedModel
-from farm_generator.importers.nodes import Columns, Nodes, require_fitted, set_bits
+from farm_generator.importers.nodes import MAX_CATEGORY, Columns, Nodes, require_fitted, set_bits
 
 TREES = (
     tree.DecisionTreeClassifier,
@@ -34,7 +34,6 @@ _LINKS = {
     "HalfLogitLink": (Link.SIGMOID, 2.0),
     "MultinomialLogit": (Link.SOFTMAX, 1.0),
 }
-_MAX_CATEGORY = 2**24  # the whole numbers that float32 rows can hold
 
 
 def from_model(model: Any) -> Forest:
@@ -162,12 +161,12 @@ def _are_codes(feature: int, labels: list[Any]) -> bool:
     if any(isinstance(label, str) for label in labels):
         return False
     if all(
-        isinstance(label, int | float) and 0 <= label < _MAX_CATEGORY and label % 1 == 0 for label in labels
+        isinstance(label, int | float) and 0 <= label < MAX_CATEGORY and label % 1 == 0 for label in labels
     ):
         return True
     raise UnsupportedModel(
         f"Categorical feature {feature} has categories that are neither text nor whole numbers "
-        f"from 0 to {_MAX_CATEGORY - 1:,}."
+        f"from 0 to {MAX_CATEGORY - 1:,}."
     )
 
 

@@ -20,7 +20,7 @@ from farm_generator.forest import (
     ZeroAsMissing,
 )
 from farm_generator.importers import ubjson
-from farm_generator.importers.nodes import Columns, Nodes, require_fitted
+from farm_generator.importers.nodes import MAX_CATEGORY, Columns, Nodes, require_fitted
 
 _DELETED = 2**31 - 1  # the feature of a node that pruning left behind
 _BELOW_ZERO = -float(np.finfo(np.float64).smallest_subnormal)  # no negative value is a category
@@ -75,15 +75,12 @@ def from_document(document: Document, role: str, missing: float = math.nan) -> F
     booster = learner["gradient_booster"]
     model = booster.get("gbtree", booster)["model"]  # dart wraps a gbtree
     weights = booster.get("weight_drop", np.ones(len(model["trees"])))
-    members = list(zip(model["trees"], weights, model["tree_info"], strict=True))
-    if sums > max(len(members), 1):
-        raise UnsupportedModel(f"The model's {len(members)} trees do not fit its {sums} classes.")
-    if role != "booster" and "best_iteration" in learner["attributes"]:
-        per_round = sums * int(model["gbtree_model_param"].get("num_parallel_tree", 1))
-        members = members[: per_round * (int(learner["attributes"]["best_iteration"]) + 1)]
+    members = zip(model["trees"], weights, model["tree_info"], strict=True)
     trees = tuple(_tree(tree, columns, weight, int(column), missing) for tree, weight, column in members)
     classifies = objective in _CLASSIFYING if role == "booster" else role == "classifier"
-    return Forest(
+    if sums > max(len(trees), 1):
+        raise UnsupportedModel(f"The model's {len(trees)} trees do not fit its {sums} classes.")
+    forest = Forest(
         trees=trees,
         features=columns.features,
         base=np.resize(_margins(shape["base_score"], _LINKS[objective]), sums),
@@ -95,6 +92,34 @@ def from_document(document: Document, role: str, missing: float = math.nan) -> F
         feature_names=tuple(learner.get("feature_names", ())) or None,
         categories=_pandas_categories(learner.get("feature_types", ()), model.get("cats", {}).get("enc")),
     )
+    per_round = sums * int(model["gbtree_model_param"].get("num_parallel_tree", 1))
+    if not _is_consistent(model, per_round):
+        raise UnsupportedModel("The model contradicts itself: its trees do not match its indexes.")
+    if role == "booster" or "best_iteration" not in learner["attributes"]:
+        return forest
+    return replace(forest, trees=trees[: per_round * (int(learner["attributes"]["best_iteration"]) + 1)])
+
+
+def _is_consistent(model: Document, per_round: int) -> bool:
+    """The format says some things twice. We read one copy, and XGBoost trusts the other."""
+    rounds = range(0, len(model["trees"]) + 1, per_round)
+    if not np.array_equal(model.get("iteration_indptr", rounds), rounds):
+        return False
+    for number, tree in enumerate(model["trees"]):
+        left, right, parents = (
+            np.asarray(tree[key]) for key in ("left_children", "right_children", "parents")
+        )
+        inner = np.flatnonzero(left != -1)
+        categorical = np.flatnonzero(tree.get("split_type", ()))
+        if not (
+            tree["id"] == number
+            and ((parents[1:] >= 0) & (parents[1:] < len(parents))).all()
+            and (parents[left[inner]] == inner).all()
+            and (parents[right[inner]] == inner).all()
+            and np.array_equal(categorical, tree.get("categories_nodes", ()))
+        ):
+            return False
+    return True
 
 
 def _margins(base_score: str, link: Link) -> NDArray[np.float64]:
@@ -148,6 +173,8 @@ def _tree(tree: Document, columns: Columns, weight: float, column: int, missing:
     for node, start, size in zip(*sets, strict=True):
         if left[node] != -1:
             members = tuple(sorted(map(int, tree["categories"][start : start + size])))
+            if start < 0 or len(members) != size or not size or members[0] < 0 or members[-1] >= MAX_CATEGORY:
+                raise UnsupportedModel("A tree points to a category set that it does not have.")
             nodes.send_right(node, InCategories(int(feature[node]), members, _BELOW_ZERO))
     return _without(nodes.tree(conditions * np.float32(weight), column), feature == _DELETED)
 
