@@ -30,10 +30,10 @@ def save_host(path: Path, name: str, entry: Mapping[str, Any]) -> None:
         document = read_document(path) if path.exists() else tomlkit.document()
         entries = read_entries(path)
         if name in entries:
-            table = document["hosts"][name]  # type: ignore[index]
+            table = document["hosts"][name]
             for key in entries[name].keys() - entry.keys():
-                del table[key]  # type: ignore[union-attr]
-            table.update({key: value for key, value in entry.items() if entries[name].get(key) != value})  # type: ignore[union-attr]
+                del table[key]
+            table.update({key: value for key, value in entry.items() if entries[name].get(key) != value})
             text = document.as_string()
         else:
             before = document.as_string().rstrip("\n")
@@ -47,14 +47,14 @@ def remove_hosts(path: Path, names: list[str]) -> None:
         for name in dict.fromkeys(names):
             if name not in entries:
                 raise unknown_name("host", name, entries)
-            table = document["hosts"][name]  # type: ignore[index]
+            table = document["hosts"][name]
             if isinstance(table, Table) and not table.is_super_table():
                 # To tomlkit, the comments up to the next header are part of a table, and would go with it.
                 for key in entries[name]:
                     table.remove(key)
                 table.comment(_DOOMED)
             else:
-                del document["hosts"][name]  # type: ignore[union-attr]
+                del document["hosts"][name]
             del entries[name]
         text = "\n".join(line for line in document.as_string().split("\n") if not line.endswith(_DOOMED))
         _replace(path, text.rstrip("\n") + "\n", entries)

@@ -21,6 +21,13 @@ def _splittable(text: str) -> str:
     return text
 
 
+def _not_a_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_not_a_truth_value)]
 Line = Annotated[str, _matching(r"[^\x00-\x1f\x7f]*", "one line, free of control characters")]
 Filled = Annotated[Line, _matching(r".*\S.*", "filled in")]
 Words = Annotated[Line, AfterValidator(_splittable)]
@@ -46,7 +53,7 @@ class Host(BaseModel):
     name: Name
     local: bool = False
     ssh: Destination | None = None
-    port: int | None = Field(None, ge=1, le=65535)
+    port: Count | None = Field(default=None, ge=1, le=65535)
     identity_file: Filled | None = None
     host_key: PublicKey | None = None
     ssh_config: Filled | None = None  # in place of the user's own
@@ -54,11 +61,13 @@ class Host(BaseModel):
     cc: Command = "cc"
     cflags: Words = "-O2"
     emulator: Command | None = None
-    cpu: int | None = Field(None, ge=0)
+    cpu: Count | None = Field(default=None, ge=0)
     workdir: Filled = "~/.cache/farm"
-    cache_mb: int = Field(4096, ge=0, le=1 << 30)
+    cache_mb: Count = Field(default=4096, ge=0, le=1 << 30)
     lock: Annotated[Line, _matching(r"~?/.+", "an absolute path")] = "/tmp/forest-farm.lock"
-    timeout: float = Field(30, ge=1, le=86400)  # seconds of silence after which each side gives the other up
+    timeout: float = Field(
+        default=30, ge=1, le=86400
+    )  # seconds of silence after which each side gives the other up
     tags: Tags = ()
 
     @model_validator(mode="after")

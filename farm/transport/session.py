@@ -54,7 +54,7 @@ class Session:
         """Waits until no one else uses the machine. The lock is held until the session ends."""
         self._link.stage = "lock"
         since = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
-        holder = f"{getpass.getuser()}@{socket.gethostname()} ({purpose}, pid {os.getpid()}, {since})"
+        holder = f"{_user_name()}@{socket.gethostname()} ({purpose}, pid {os.getpid()}, {since})"
         self._link.request("lock", body=f"{self.host.lock}\0{holder}".encode())
         for kind, content in self._link.replies():
             if kind == "done":
@@ -142,6 +142,13 @@ def open_session(
         with suppress(HostFailure, Cancelled):
             link.request("exit")
             next(link.replies(host.timeout))
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container may run under a number alone
+        return str(os.getuid())
 
 
 def _pipe_to(host: Host, cancel: Cancel, ask: Callable[[str], str] | None) -> Pipe:

@@ -18,8 +18,5 @@ def sshd(tmp_path):
 
 @pytest.fixture
 def relay(sshd):
-    """Once this exists, the server's hosts are reached through it."""
-    with Relay(sshd.port) as between:
-        alias = f"HostKeyAlias [127.0.0.1]:{sshd.port}"
-        sshd.config.write_text(sshd.client_config(f"Port {between.port}", alias))
+    with Relay.before(sshd) as between:
         yield between

@@ -191,5 +191,6 @@ def test_graviton_is_named_by_its_part_and_only_hardware_changes_the_digest(tmp_
 @pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-macos"])
 def test_the_supervisor_links_for_macos(tmp_path, target):
     flags = ["-target", target, "-Wall", "-Wextra", "-Werror", "-o", tmp_path / "supervisor"]
+    flags += ["-fno-sanitize=undefined", "-rtlib=none"]  # zig takes a minute to build its own libraries
     subprocess.run([sys.executable, "-m", "ziglang", "cc", *flags, REMOTE / "supervisor.c"], check=True)
     assert (tmp_path / "supervisor").read_bytes()[:4] == bytes.fromhex("cffaedfe")

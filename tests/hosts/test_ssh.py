@@ -221,7 +221,7 @@ def test_a_pinned_key_outranks_known_hosts(sshd, visit, refusal, tmp_path):
 
 @pytest.mark.parametrize("shell", ["bash", "tcsh", "fish"])
 def test_a_noisy_login_shell_without_sftp(visit, tmp_path, shell):
-    noise = r"printf 'Welcome \033[1m\377 no newline'; echo warning >&2"
+    noise = r"printf 'Welcome \033[1m\377 no newline'; echo warning >&2; sleep 600 & true"
     with Sshd(
         tmp_path, f'ForceCommand {noise}; exec {shutil.which(shell)} -c "$SSH_ORIGINAL_COMMAND"'
     ) as server:

@@ -18,6 +18,15 @@ class Relay:
         self._swallowed = set()
         threading.Thread(target=self._accept, daemon=True).start()
 
+    @classmethod
+    def before(cls, sshd):
+        """From now on, the server's hosts are reached through a relay."""
+        relay = cls(sshd.port)
+        sshd.config.write_text(
+            sshd.client_config(f"Port {relay.port}", f"HostKeyAlias [127.0.0.1]:{sshd.port}")
+        )
+        return relay
+
     def drop(self):
         """Both ends see their connections close."""
         for each in list(self._sockets):

@@ -1,6 +1,7 @@
 /* What only a compiled program knows: the compiler's target, and what the CPU, or its emulator, offers. */
 
 #if defined(__x86_64__)
+#include <cpuid.h>
 #define ARCH "x86_64"
 #elif defined(__aarch64__)
 #define ARCH "aarch64"
@@ -19,8 +20,11 @@
 static void greet(void) {
     char text[REPLY_BYTES] = "target=" ARCH "-" SYSTEM;
 #if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2")) strcat(text, " avx2");
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw")) strcat(text, " avx512");
+    unsigned a, b, c, d, saved = 0; /* the registers that the system saves */
+    if (__get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE) __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d)) b = 0;
+    if (b & bit_AVX2 && (saved & 0x06) == 0x06) strcat(text, " avx2");
+    if (b & bit_AVX512F && b & bit_AVX512BW && (saved & 0xe6) == 0xe6) strcat(text, " avx512");
 #elif defined(__aarch64__)
     strcat(text, " neon");
 #endif

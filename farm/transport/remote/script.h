@@ -4,7 +4,7 @@ static pid_t group;
 
 static void end_group(void) {
     if (group) kill(-group, SIGKILL);
-    while (group && wait(NULL) > 0) continue;
+    while (group && waitpid(-group, NULL, 0) > 0) continue;
     group = 0;
 }
 

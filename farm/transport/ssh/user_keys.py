@@ -1,20 +1,18 @@
 """The keys that a user could log in with, the likeliest first. Passphrases are never kept."""
 
-import atexit
-import getpass
 import os
 import socket
-import subprocess
-import termios
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
-from paramiko import PKey, SSHException, UnknownKeyType
+from paramiko import PKey, SSHException
 from paramiko.agent import AgentSSH
+from paramiko.pkey import UnknownKeyType
 
+from farm.transport.passphrase import ask_passphrase
 from farm.transport.ssh.host_keys import CERTIFICATE
 from farm.transport.ssh.route import Hop, openssh
 
@@ -76,7 +74,7 @@ class UserKeys:
         keys: list[tuple[PKey, str]] = [(key, key.fingerprint) for key in agent.get_keys()]
         for key in agent.get_keys():
             if key.name.endswith(CERTIFICATE):
-                key.inner_key = None  # or paramiko would offer the bare key in place of its certificate
+                vars(key).update(inner_key=None)  # or paramiko would offer the bare key in its place
         return keys
 
     def _unlock(self, file: Path) -> PKey | None:
@@ -95,16 +93,3 @@ def _twin(key: PKey) -> PKey:
     twin = object.__new__(type(key))
     vars(twin).update(vars(key), public_blob=None)
     return twin
-
-
-def ask_passphrase(prompt: str) -> str:
-    """Asks on the terminal, else through SSH_ASKPASS. The answer is empty where no one can be asked."""
-    with suppress(OSError, EOFError, termios.error):
-        terminal = os.open("/dev/tty", os.O_RDWR)
-        # Ctrl-C ends the program while this thread still has the echo off.
-        atexit.register(termios.tcsetattr, terminal, termios.TCSANOW, termios.tcgetattr(terminal))
-        return getpass.getpass(prompt)
-    with suppress(KeyError, OSError, subprocess.SubprocessError):
-        asked = subprocess.run([os.environ["SSH_ASKPASS"], prompt], capture_output=True, timeout=120)
-        return os.fsdecode(asked.stdout).rstrip("\r\n")
-    return ""
