@@ -1,6 +1,6 @@
 """Where results are kept: SQLite by default, or a PostgreSQL server that several controllers share."""
 
-from farm_db.connection import NotAStoreError, StoreError
+from farm_db.connection import NotAStoreError, StoreError, is_url
 from farm_db.reader import Reader
 from farm_db.records import (
     Alert,
@@ -53,4 +53,5 @@ __all__ = [
     "Summary",
     "Watch",
     "WorkloadRecord",
+    "is_url",
 ]

@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import json
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,7 @@ from farm_db import schema
 
 LOCK_WAIT_SECONDS = 30.0
 _WRITER_LOCK = 0x6661726D  # any number that all controllers agree on
+_PRAGMAS = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536"  # 64 MB: history visits a page per night
 Record = TypeVar("Record")
 
 
@@ -63,7 +65,7 @@ class Database:
 
     @contextmanager
     def exclusive(self, name: str) -> Iterator[bool]:
-        """Whether this process alone holds `name`, among all that share the database. It ends with its holder."""
+        """Whether this process alone holds `name`, of all that share the database. The hold dies with it."""
         key = digest_of(name)[:15]
         if self.is_sqlite:
             with Path(f"{self.name}.{key}.lock").open("a") as file:
@@ -119,8 +121,13 @@ class Database:
         return str(found)
 
 
+def is_url(location: str) -> bool:
+    """A mistyped URL counts too: taken for a path, its password would stand in messages and in a file's name."""
+    return bool(re.search(r"://|^postgres\S*:|password=", location))
+
+
 def _parse(location: str | Path) -> sa.URL:
-    if isinstance(location, Path) or "://" not in location:
+    if isinstance(location, Path) or not is_url(location):
         return sa.URL.create("sqlite", database=str(Path(location).expanduser()))
     try:
         url = sa.make_url(location)
@@ -136,7 +143,7 @@ def _parse(location: str | Path) -> sa.URL:
         return url.set(drivername="postgresql+psycopg")
     if url.get_backend_name() != "sqlite":
         raise NotAStoreError(f"The database must be SQLite or PostgreSQL, not {url.get_backend_name()!r}.")
-    return sa.URL.create("sqlite", database=url.database)
+    return sa.URL.create("sqlite", database=url.database or ":memory:")
 
 
 def _sqlite_engine(url: sa.URL) -> sa.Engine:
@@ -148,7 +155,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     except OSError as error:
         raise NotAStoreError(f"Cannot make a folder for the database {path}: {error.strerror}") from None
     engine = sa.create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None})
-    sa.event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA foreign_keys = ON"))
+    sa.event.listen(engine, "connect", lambda connection, _: connection.executescript(_PRAGMAS))
     return engine
 
 

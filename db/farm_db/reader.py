@@ -1,9 +1,13 @@
 """Reading runs back."""
 
+import gc
 import os
 import socket
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import sqlalchemy as sa
@@ -66,17 +70,18 @@ class Reader(Database):
         oldest = oldest.order_by(earlier.c.id.desc()).offset(last - 1).limit(1)
         figures = results.c[*TIME_COLUMNS, *SPEEDUP_COLUMNS["native"]]
         query = (
-            sa.select(series.c.id, comparisons.c.run, *figures, results.c.id, comparisons.c.machine)
-            .add_columns(results.c.source)
+            sa.select(comparisons.c.run, *figures, results.c.id, comparisons.c.machine)
+            .add_columns(results.c.source, series.c.id)
             .select_from(series.join(results).join(comparisons))
             .where(series.c.id.in_(_listed(series_ids)), results.c.tracked == sa.true())
             .where(results.c.id >= sa.func.coalesce(oldest.correlate(series).scalar_subquery(), 0))
             .order_by(series.c.id, results.c.id)
         )
         found: dict[int, list[Point]] = {each: [] for each in series_ids}
-        with self.reading() as connection:
-            for row in connection.execute(query):
-                found[row[0]].append(Point._make(row[1:]))
+        # A fleet's year takes seconds longer through SQLAlchemy's rows, or under the collector's eye.
+        with self.reading() as connection, connection.execute(query) as rows, _no_garbage_collection():
+            for each, own in groupby(rows.cursor, key=itemgetter(-1)):
+                found[each] = list(map(Point._make, own))
         return found
 
     def machines(self) -> dict[int, MachineRecord]:
@@ -156,6 +161,15 @@ class Reader(Database):
             row.update(machine=machine[row["machine"]], workload=workload[row["workload"]])
             row.update(kernel=record_from(KernelRecord, row), summary=_summary(row))
         return sorted((record_from(Result, row) for row in rows), key=lambda result: result.id)
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _listed(ids: Collection[int]) -> sa.BindParameter[Any]:

@@ -132,6 +132,7 @@ class Point(NamedTuple):
     result: int
     machine: int
     source: str
+    series: int
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,7 @@ class Alert:
 
 @dataclass(frozen=True)
 class Standing:
-    """A series' watch and its alerts: the open ones when read, and any that are new or changed when written."""
+    """A series' watch and its alerts: the open ones when read, the new or changed ones when written."""
 
     watch: Watch
     alerts: tuple[Alert, ...] = ()

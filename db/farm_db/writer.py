@@ -65,7 +65,10 @@ class Writer(Database):
             if earlier := connection.execute(in_slot).first():
                 if earlier.key == key:
                     return int(earlier.id)
-                connection.execute(comparisons.update().filter_by(id=earlier.id).values(superseded=True))
+                outdated = comparisons.update().filter_by(
+                    run=run, slot=slot
+                )  # a sweep takes its rematch along
+                connection.execute(outdated.where(comparisons.c.id >= earlier.id).values(superseded=True))
                 connection.execute(results.update().filter_by(comparison=earlier.id).values(tracked=False))
             links = {
                 "machine": _shared_row(connection, machines, asdict(machine)),

@@ -13,7 +13,7 @@ class Change(NamedTuple):
     after: str
 
     def __str__(self) -> str:
-        return f"{self.cause} ({self.before or 'none'} -> {self.after or 'none'})"
+        return f"{self.cause} (from {self.before or 'none'} to {self.after or 'none'})"
 
 
 def changes(before: Result, after: Result) -> list[Change]:

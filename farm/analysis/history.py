@@ -42,7 +42,7 @@ def troubles(store: Store, latest: Sequence[Result]) -> dict[int, list[Kind]]:
 def histories(store: Store, latest: Sequence[Result], last: int) -> list[History]:
     points = store.points([result.series for result in latest], last)
     machines, trouble = store.machines(), troubles(store, latest)
-    events = defaultdict(list)
+    events: dict[int, list[Event]] = defaultdict(list)
     for alert in store.alerts():
         events[alert.series] += _alert_events(alert)
     found = []

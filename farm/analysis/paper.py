@@ -19,18 +19,19 @@ MACHINES = ("EPYC 7742", "i7-8550U", "ThunderX2", "M1")
 Figures = tuple[float | None, ...]  # by SIZES
 
 # As published, but with the small and large columns paired up with their machines, and 0.99 for its 9.99.
-# fmt: off
-PUBLISHED: dict[tuple[str, str], tuple[Figures, ...]] = {
-    ("native-node", "native"):      ((.86, .86, .86), (.87, .85, .88), (1.29, 1.32, 1.27), (1.00, 1.01, .99)),
-    ("static-feature", "native"):   ((1.04, .99, 1.07), (1.19, 1.03, 1.3), (1.22, 1.07, 1.32), (.88, .82, .92)),
-    ("hybrid-node", "native"):      ((.71, .66, .75), (.71, .62, .77), (.74, .63, .81), (.62, .54, .66)),
-    ("hybrid-layer", "native"):     ((.74, .68, .78), (.74, .66, .79), (.82, .72, .88), (.66, .57, .72)),
-    ("if-else-node", "if-else"):    ((.95, .94, .95), (.96, .96, .95), (1.06, 1.06, 1.06), (.99, .93, 1.03)),
-    ("dynamic-feature", "if-else"): ((.91, .92, .90), (.92, .94, .91), (1.04, 1.07, 1.02), (.88, .81, .92)),
-    ("hybrid-node", "if-else"):  ((1.77, 1.47, 1.97), (2, 1.65, 2.23), (1.66, 1.43, 1.81), (1.75, 1.36, 2.03)),
-    ("hybrid-layer", "if-else"): ((1.84, 1.52, 2.06), (2.08, 1.75, 2.29), (1.84, 1.63, 1.97), (1.87, 1.41, 2.2)),
+_TABLE_ONE = {
+    ("native-node", "native"): "0.86/0.86/0.86  0.87/0.85/0.88  1.29/1.32/1.27  1.00/1.01/0.99",
+    ("static-feature", "native"): "1.04/0.99/1.07  1.19/1.03/1.30  1.22/1.07/1.32  0.88/0.82/0.92",
+    ("hybrid-node", "native"): "0.71/0.66/0.75  0.71/0.62/0.77  0.74/0.63/0.81  0.62/0.54/0.66",
+    ("hybrid-layer", "native"): "0.74/0.68/0.78  0.74/0.66/0.79  0.82/0.72/0.88  0.66/0.57/0.72",
+    ("if-else-node", "if-else"): "0.95/0.94/0.95  0.96/0.96/0.95  1.06/1.06/1.06  0.99/0.93/1.03",
+    ("dynamic-feature", "if-else"): "0.91/0.92/0.90  0.92/0.94/0.91  1.04/1.07/1.02  0.88/0.81/0.92",
+    ("hybrid-node", "if-else"): "1.77/1.47/1.97  2.00/1.65/2.23  1.66/1.43/1.81  1.75/1.36/2.03",
+    ("hybrid-layer", "if-else"): "1.84/1.52/2.06  2.08/1.75/2.29  1.84/1.63/1.97  1.87/1.41/2.20",
 }
-# fmt: on
+PUBLISHED: dict[tuple[str, str], list[Figures]] = {
+    key: [tuple(map(float, machine.split("/"))) for machine in row.split()] for key, row in _TABLE_ONE.items()
+}
 
 
 @dataclass(frozen=True)

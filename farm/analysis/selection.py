@@ -15,7 +15,7 @@ _FIELDS: dict[str, Callable[[Result], object]] = {
 
 
 def select(results: Sequence[Result], wanted: Mapping[str, Sequence[Sequence[str]]]) -> list[Result]:
-    """The results that match in each field. Each word of the user's stands for names, of which one must occur."""
+    """The results that match in each field. Each word stands for some names, of which one must occur."""
     chosen = list(results)
     for field, words in wanted.items():
         if words and results:

@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 from farm.errors import ExitStatus, InputError
 from farm.hosts import find_hosts_file
 from farm.views.tables import printable
-from farm_db import NotAStoreError, Result, RunRecord, Store, StoreError
+from farm_db import NotAStoreError, Result, RunRecord, Store, StoreError, is_url
 
 
 def database_location(database: str | None, hosts_file: Path | None) -> str:
@@ -28,7 +28,7 @@ def open_store(database: str | None, hosts_file: Path | None, create: bool = Tru
     Commands that only read pass `create=False`, so that a mistyped path leaves no file behind.
     """
     location = database_location(database, hosts_file)
-    if not create and "://" not in location and not Path(location).expanduser().exists():
+    if not create and not is_url(location) and not Path(location).expanduser().exists():
         if database:
             raise InputError(f"There is no database at {location}. `farm run` makes one.")
         location = "sqlite://"  # nothing has run yet: an empty one, in memory

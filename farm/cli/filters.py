@@ -25,6 +25,10 @@ def wanted(hosts_file: Path | None, hosts: str, method: str, dataset: str, trees
     }
 
 
+def host_names(hosts: str, hosts_file: Path | None) -> list[str]:
+    return [name for word in _words(hosts) for name in _hosts(word, hosts_file)]
+
+
 def _words(text: str) -> list[str]:
     words = [word.strip() for word in text.split(",") if word.strip()]
     return [] if "all" in words else words

@@ -19,6 +19,9 @@ def writing_to(path: Path) -> Iterator[None]:
 def write_whole(path: Path, text: str) -> None:
     """If writing fails, the file that was there before stays as it was."""
     with writing_to(path):
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+            path.write_text(text, encoding="utf-8")
+            return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.parent / f".{uuid4().hex}.partial"

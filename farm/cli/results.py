@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from farm.cli.filters import DatasetFilter, DepthFilter, HostsFilter, MethodFilter, TreesFilter, wanted
+from farm.cli.filters import (
+    DatasetFilter,
+    DepthFilter,
+    HostsFilter,
+    MethodFilter,
+    TreesFilter,
+    host_names,
+    wanted,
+)
 from farm.cli.options import DatabaseOption, Format, FormatOption, HostsFileOption
 from farm.errors import InputError
 
@@ -75,13 +83,10 @@ def show(
         raise InputError("Choose one of --source, --logs and --samples.")
     with open_store(database, hosts_file, create=False) as store:
         number = find_run(store, run).id
-        names = wanted(hosts_file, hosts, method, dataset, trees, depth)
         if logs:
-            details.print_logs(
-                store, number, [host for word in names["host"] for host in word], output_format
-            )
+            details.print_logs(store, number, host_names(hosts, hosts_file), output_format)
             return
-        results = select(store.results(number), names)
+        results = select(store.results(number), wanted(hosts_file, hosts, method, dataset, trees, depth))
         if out:
             with writing_to(out):
                 details.save_sources(store, results, out, output_format)
@@ -178,7 +183,9 @@ def history(
         troubled = troubles(store, latest)
         latest.sort(key=lambda result: (result.series not in troubled, -result.run, result.machine.host))
         shown = latest[: limit or (_SERIES_DRAWN if output_format in (Format.TABLE, Format.MD) else None)]
-        note = f"{len(shown)} of {len(latest)} series. Narrow with --hosts, --method or --dataset, or raise --limit."
+        note = (
+            f"{len(shown)} of {len(latest)} series. See others with --hosts, --method, --dataset or --limit."
+        )
         dates = {run.id: run.started_at for run in store.runs()}
         print_history(
             histories(store, shown, last), dates, output_format, [note] * (len(shown) < len(latest))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from farm.analysis.changes import changes, same_build
+from farm.stats import Estimate
 from farm.views import labels
-from farm.views.tables import Cell, Table
-from farm_db import Alert, Kind, Result, State, Store
+from farm.views.tables import Cell, Table, print_output
+from farm_db import Alert, Interval, Kind, Result, State, Store
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,26 @@ def by_host_and_cause(found: Iterable[Finding]) -> dict[str, list[Finding]]:
     return groups
 
 
+def print_findings(found: Sequence[Finding], output_format: str) -> None:
+    tables = alert_tables(found) or [Table((), (), notes=["There are no alerts."])]
+    print_output(output_format, tables, list(map(alert_document, found)))
+
+
+def print_confirmation(finding: Finding, ratio: Estimate, slower: bool, output_format: str) -> None:
+    change = Interval(ratio.value, ratio.low, ratio.high)
+    row = (
+        labels.change_text(change),
+        ratio.count,
+        f"{ratio.p_value:.1g}",
+        "confirmed" if slower else "not confirmed",
+    )
+    title = f"{finding.host}: {finding.series}; run {finding.after.run} against run {finding.before.run}"
+    record = {"alert": finding.alert.id, **dict(zip(("ratio", "low", "high"), change, strict=True))}
+    record |= {"rounds": ratio.count, "p": ratio.p_value, "confirmed": slower}
+    table = Table(("time", "pairs", "p", "slowdown"), [row], title, [finding.cause])
+    print_output(output_format, [table], [record], record)
+
+
 def alert_tables(found: Iterable[Finding], run: int | None = None) -> list[Table]:
     tables = []
     for title, group in by_host_and_cause(found).items():
@@ -82,18 +103,19 @@ def alert_tables(found: Iterable[Finding], run: int | None = None) -> list[Table
         ]
         worst = max(group, key=lambda each: (each.alert.state == State.OPEN, each.alert.change or ()))
         tables.append(
-            Table(("alert", "series", "time", "state"), rows, title, advice(worst), ("alert", "time"))
+            Table(("alert", "series", "time", "state"), rows, title, advice(worst, group), ("alert", "time"))
         )
     return tables
 
 
-def advice(finding: Finding) -> list[str]:
+def advice(finding: Finding, group: Sequence[Finding] = ()) -> list[str]:
     alert = finding.alert
     if alert.state != State.OPEN:
         return [f"Note: {alert.note}"] if alert.note else []
     paired = [f"Time both builds again: farm confirm {alert.id}"] if alert.kind == Kind.REGRESSION else []
     alone = [f"Reproduce: {alert.reproduce}"] if alert.reproduce else []
-    return [*alone, *paired, f"If it is intended: farm accept {alert.id} --note WHY"]
+    numbers = " ".join(str(each.alert.id) for each in group or [finding] if each.alert.state == State.OPEN)
+    return [*alone, *paired, f"If it is intended: farm accept {numbers} --note WHY"]
 
 
 def alert_document(finding: Finding, run: int | None = None) -> dict[str, Any]:

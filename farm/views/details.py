@@ -14,7 +14,7 @@ def print_runs(store: Store, limit: int, output_format: str) -> None:
     hosts = store.hosts_of([run.id for run in runs])
     rows, records = [], []
     for run in runs:
-        seconds = run.finished_at and round((run.finished_at - run.started_at).total_seconds())
+        seconds = round((run.finished_at - run.started_at).total_seconds()) if run.finished_at else None
         status = Cell(run.status, {"complete": "green", "running": "cyan"}.get(run.status, "red"))
         took = "" if seconds is None else f"{seconds // 60}:{seconds % 60:02}"
         rows.append(

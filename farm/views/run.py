@@ -7,7 +7,7 @@ from typing import Any
 from farm.stats import verdict
 from farm.views import labels
 from farm.views.tables import Cell, Table, print_output
-from farm_db import Interval, Result, Store, Summary
+from farm_db import Interval, Log, Result, Store, Summary
 
 _FIGURES = ("ns/row", *(f"vs {baseline}" for baseline in labels.BASELINES), "rounds")
 
@@ -33,15 +33,22 @@ def print_run(
         "command": record.command,
         "results": [result_document(result) for result in results if not result.rematch],
         "rematches": [result_document(result) for result in results if result.rematch],
-        "failures": [{"host": log.host, "stage": log.stage, "message": log.message} for log in failures],
+        "failures": list(map(failure_document, failures)),
         **(more_keys or {}),
     }
     tables = [Table((), (), f"Run {run}: {record.status}, {labels.moment_text(record.started_at)}")]
     tables += _host_tables(results)
-    if failures:
-        rows = [(log.host, log.stage, Cell(log.message, "red")) for log in failures]
-        tables.append(Table(("host", "stage", "message"), rows, "Failures"))
+    tables += failure_tables(failures)
     print_output(output_format, [*tables, *more_tables], list(map(result_record, results)), document)
+
+
+def failure_tables(failures: Sequence[Log]) -> list[Table]:
+    rows = [(log.host, log.stage, Cell(log.message, "red")) for log in failures]
+    return [Table(("host", "stage", "message"), rows, "Failures")] if rows else []
+
+
+def failure_document(failure: Log) -> dict[str, str]:
+    return {"host": failure.host, "stage": failure.stage, "message": failure.message}
 
 
 def result_document(result: Result) -> dict[str, Any]:

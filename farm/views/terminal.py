@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _GAP = 2
 
 
@@ -32,7 +32,7 @@ def printable(value: object) -> str:
 
 
 def print_lines(lines: Iterable[Sequence[Cell]]) -> None:
-    """Styled lines, as they are. Far quicker than rich's layout, which takes seconds for a fleet's results."""
+    """Styled lines, as they are. Far quicker than rich's layout, which takes seconds on a fleet."""
     console, segments = Console(), []
     for line in lines:
         segments += [Segment(printable(cell), console.get_style(cell.style or "none")) for cell in line]
