@@ -1,27 +1,22 @@
 """Opening a database, its transactions, and its faults as one error that holds no password."""
 
 import fcntl
-import hashlib
-import json
 import re
 import sqlite3
-import zlib
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
-from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from farm_db import schema
+from farm_db.values import digest_of
 
 LOCK_WAIT_SECONDS = 30.0
 _WRITER_LOCK = 0x6661726D  # any number that all controllers agree on
 _PRAGMAS = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536"  # 64 MB: history visits a page per night
-Record = TypeVar("Record")
 
 
 class StoreError(Exception):
@@ -93,8 +88,7 @@ class Database:
                 yield connection
         except sa.exc.DBAPIError as error:
             cause = " ".join(str(error.orig).split())
-            wrong_file = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB
-            kind = NotAStoreError if wrong_file else StoreError
+            kind = NotAStoreError if _sqlite_code(error) == sqlite3.SQLITE_NOTADB else StoreError
             raise kind(f"Cannot {verb} the database {self.name}: {cause}") from None
 
     def _bring_up_to_date(self) -> None:
@@ -102,7 +96,7 @@ class Database:
             if self._revision(connection) == schema.REVISION:
                 return
             if self.is_sqlite:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")  # readers never wait for a run
+                _use_write_ahead_log(connection)
         migrations = import_module("farm_db.migrations")  # Alembic is slow to import
         with self.writing() as connection:
             migrations.upgrade(connection)
@@ -122,7 +116,7 @@ class Database:
 
 
 def is_url(location: str) -> bool:
-    """A mistyped URL counts too: taken for a path, its password would stand in messages and in a file's name."""
+    """A mistyped URL counts too: taken for a path, its password would stand in messages and file names."""
     return bool(re.search(r"://|^postgres\S*:|password=", location))
 
 
@@ -159,6 +153,23 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     return engine
 
 
+def _use_write_ahead_log(connection: sa.Connection) -> None:
+    """So that readers never wait for a run. Of two processes that switch at once, SQLite turns one away."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while True:
+        try:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            return
+        except sa.exc.OperationalError as error:
+            if _sqlite_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _sqlite_code(error: sa.exc.DBAPIError) -> int | None:
+    return getattr(error.orig, "sqlite_errorcode", None)
+
+
 def _postgresql_engine(url: sa.URL) -> sa.Engine:
     wait_ms = round(LOCK_WAIT_SECONDS * 1000)
     limits = {
@@ -172,24 +183,3 @@ def _postgresql_engine(url: sa.URL) -> sa.Engine:
         return sa.create_engine(url.set(query={**limits, **url.query}), pool_pre_ping=True)
     except ImportError:
         raise NotAStoreError("PostgreSQL needs psycopg: install farm with its `postgres` extra.") from None
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
-
-
-def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def pack(value: object) -> bytes:
-    return zlib.compress(json.dumps(value, separators=(",", ":")).encode())
-
-
-def unpack(packed: bytes) -> Any:
-    return json.loads(zlib.decompress(packed))
-
-
-def record_from(kind: type[Record], row: Mapping[Any, Any]) -> Record:
-    """A dataclass from the columns that bear its fields' names."""
-    return kind(**{field.name: row[field.name] for field in fields(kind)})  # type: ignore[arg-type]

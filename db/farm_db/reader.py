@@ -12,7 +12,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from farm_db.connection import Database, record_from, unpack
+from farm_db.connection import Database
 from farm_db.records import (
     Interval,
     KernelRecord,
@@ -37,6 +37,7 @@ from farm_db.schema import (
     series,
     workloads,
 )
+from farm_db.values import record_from, unpack
 
 
 class Reader(Database):

@@ -8,11 +8,12 @@ from functools import cached_property
 
 import sqlalchemy as sa
 
-from farm_db.connection import Database, now, pack, unpack
+from farm_db.connection import Database
 from farm_db.records import Source, State
 from farm_db.schema import alerts, files, results, runs, sources, watches
+from farm_db.values import now, pack, unpack
 
-RUN_BUDGET = 64 << 20  # bytes of new files, before compression, that one run may add
+RUN_BUDGET = 64 << 20  # bytes of new files, before compression, after which a run adds no more
 TOTAL_BUDGET = 256 << 20  # compressed bytes, past which the least recently used sources go
 GRACE = timedelta(days=2)  # tonight's sources must last until the night has chosen its references
 
@@ -30,16 +31,15 @@ class Sources(Database):
                 sources.update().filter_by(digest=source.digest).values(used_at=now())
             ).rowcount:
                 return
-            nightly = connection.scalar(sa.select(runs.c.nightly).filter_by(id=run))
+            budgeted = connection.scalar(sa.select(runs.c.nightly).filter_by(id=run)) is None
+            if budgeted and self._added[run] > RUN_BUDGET:
+                return
             digests = {name: hashlib.sha256(content).hexdigest() for name, content in source.files.items()}
             held = set(
                 connection.scalars(sa.select(files.c.digest).where(files.c.digest.in_(digests.values())))
             )
             new = {digest: source.files[name] for name, digest in digests.items() if digest not in held}
-            size = sum(map(len, new.values()))
-            if nightly is None and self._added[run] + size > RUN_BUDGET:
-                return
-            self._added[run] += size
+            self._added[run] += sum(map(len, new.values()))
             for digest, content in new.items():
                 packed = zlib.compress(content, level=1)
                 connection.execute(files.insert(), {"digest": digest, "size": len(packed), "content": packed})

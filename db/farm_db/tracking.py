@@ -6,9 +6,10 @@ from dataclasses import asdict
 
 import sqlalchemy as sa
 
-from farm_db.connection import Database, record_from
+from farm_db.connection import Database
 from farm_db.records import Alert, Interval, Kind, Standing, State, Watch
 from farm_db.schema import alerts, watches
+from farm_db.values import record_from
 
 
 class Tracking(Database):

@@ -8,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from farm_db.connection import Database, digest_of, now, pack
+from farm_db.connection import Database
 from farm_db.records import KernelRecord, MachineRecord, Round, Summary, WorkloadRecord
 from farm_db.schema import (
     SPEEDUP_COLUMNS,
@@ -22,6 +22,7 @@ from farm_db.schema import (
     series,
     workloads,
 )
+from farm_db.values import digest_of, now, pack
 
 LOG_LIMIT = 64_000  # characters of one message
 

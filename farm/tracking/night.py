@@ -46,6 +46,8 @@ def track(store: Store, name: str, run: int, plan: Plan, hosts: Sequence[Host]) 
 
     for host, message in sorted(failures):
         store.add_log(run, host, "confirm", message, failure=True)
+    if failures and all(result.verified for result in results):
+        store.finish_run(run, "incomplete")
     store.settle(seen, [*decided.values(), *_missing(store, name, run, seen, tonight)])
     return _night(store, name, run, results, unsettled, confirmations=len(outcomes))
 

@@ -38,6 +38,11 @@ def _tables(grid: SideBySide, by: str) -> list[Table]:
         tables.append(_pivot(title, grid.means, grid.overall_winners, by, columns))
     machines = [f"{_owner(entry)}: {labels.setup_label(entry.result.machine)}" for entry in entries]
     notes = list(dict.fromkeys(machines))
+    runs = sorted({entry.result.run for entry in entries})
+    if by != "run":
+        notes.append(
+            f"From run {runs[0]}." if len(runs) == 1 else f"From {len(runs)} runs, {runs[0]} to {runs[-1]}."
+        )
     if any(entry.result.machine.emulated for entry in entries):
         notes.append(labels.EMULATED_NOTE)
     if not grid.means:

@@ -178,15 +178,11 @@ def source(name, seed):
 def test_a_run_keeps_sources_up_to_its_budget_and_a_night_keeps_all(store, monkeypatch):
     monkeypatch.setattr(sources, "RUN_BUDGET", 1500)
     run, night = store.start_run({}, "farm run"), store.start_run({}, "farm nightly", "job")
-    for owner, name, seed in [
-        (run, "a", 1),
-        (run, "b", 2),
-        (run, "twin of a", 1),
-        (night, "c", 3),
-        (night, "d", 4),
-    ]:
+    kept = [(run, "a", 1), (run, "twin of a", 1), (run, "b", 2), (run, "past the budget", 3)]
+    kept += [(night, f"night {seed}", seed) for seed in (4, 5, 6)]
+    for owner, name, seed in kept:
         store.keep_source(owner, source(name, seed))
-    assert [name for name in ("a", "b", "twin of a", "c", "d") if not store.source(name)] == ["b"]
+    assert [name for _, name, _ in kept if not store.source(name)] == ["past the budget"]
     assert store.source("a") == source("a", 1)
 
 

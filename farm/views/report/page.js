@@ -3,6 +3,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7b5ea7", "#616e7c"];
 const DASHES = { split: "solid", full: "dash", none: "dot" };
+const STROKES = ["solid", "dash", "dot", "dashdot"];
 const POINT_FIELDS = 7;
 const MOST_LABELS = 12;
 
@@ -10,7 +11,11 @@ const MOST_LABELS = 12;
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const unique = (values) => [...new Set(values)];
 const colour = (index) => COLOURS[index % COLOURS.length];
-const fill = (select, names) => select.replaceChildren(...names.map((name) => new Option(name, name)));
+
+// A menu keeps its choice if that is still among the names.
+function fill(menu, names) {
+  menu.replaceChildren(...names.map((name) => new Option(name, name, false, name === menu.value)));
+}
 
 function draw(element, traces, layout) {
   const base = { font: { family: "system-ui, sans-serif" }, margin: { t: 40, r: 20, b: 50, l: 60 } };
@@ -97,18 +102,19 @@ function historyTraces({ kernel, points }, index, field) {
     { ...bound, y: high, fill: "tonexty", fillcolor: `${colour(index)}40` },
     {
       ...shared, y, name: plain(kernel), mode: runs.length > 90 ? "lines" : "lines+markers",
-      line: { color: colour(index), width: 1.3 }, customdata: runs.map((run, at) => [run, low[at], high[at]]),
+      line: { color: colour(index), width: 1.3, dash: STROKES[Math.floor(index / COLOURS.length) % STROKES.length] },
+      customdata: runs.map((run, at) => [run, low[at], high[at]]),
       hovertemplate: "run %{customdata[0]}: %{y:.4~r} [%{customdata[1]:.4~r}, %{customdata[2]:.4~r}]",
     },
   ];
 }
 
-function drawHistory(element, { host, workload, measure }) {
+function drawHistory(element, { host, workload, kernel, measure }) {
   const onHost = data.history.filter((series) => series.host === host.value);
-  const [workloads, chosen] = [unique(onHost.map((series) => series.workload)), workload.value];
-  fill(workload, workloads);
-  workload.value = workloads.includes(chosen) ? chosen : workloads[0];
-  const shown = onHost.filter((series) => series.workload === workload.value);
+  fill(workload, unique(onHost.map((series) => series.workload)));
+  const onWorkload = onHost.filter((series) => series.workload === workload.value);
+  fill(kernel, ["all", ...onWorkload.map((series) => series.kernel)]);
+  const shown = onWorkload.filter((series) => ["all", series.kernel].includes(kernel.value));
   const events = shown.flatMap(({ kernel, events }) => events.map(([run, kind, text]) => ({ run, kind, text, kernel })));
   const marks = unique(events.map((event) => event.run)).sort((a, b) => a - b).map((run) => {
     const here = events.filter((event) => event.run === run);
@@ -121,7 +127,7 @@ function drawHistory(element, { host, workload, measure }) {
   });
   draw(element.querySelector(".plot"), shown.flatMap((each, index) => historyTraces(each, index, measure.selectedIndex ? 4 : 1)), {
     height: 480, showlegend: true, legend: { tracegroupgap: 0 }, hovermode: "closest",
-    xaxis: { type: "date", title: { text: "UTC" } }, yaxis: { title: { text: measure.value }, rangemode: "tozero" },
+    xaxis: { type: "date", title: { text: "UTC" } }, yaxis: { title: { text: measure.value }, type: "log", minorloglabels: "complete" },
     shapes: marks.map(({ x, color }) => (
       { type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, line: { color, width: 1, dash: "dot" } })),
     annotations: marks.slice(-MOST_LABELS).map(({ x, color, kinds, lines }) => ({
@@ -138,9 +144,10 @@ section("registers", data.registers.map((shape) => shape.name), drawRegisters);
 const timeline = section("history", unique(data.history.map((series) => series.host)).sort(), drawHistory);
 
 function showSeries(link) {
-  const { host, workload } = data.history.find((series) => series.id === Number(link.dataset.series));
+  const { host, workload, kernel } = data.history.find((series) => series.id === Number(link.dataset.series));
   timeline.menus.host.value = host;
   fill(timeline.menus.workload, [workload]);
+  fill(timeline.menus.kernel, [kernel]);
   timeline.update();
 }
 
