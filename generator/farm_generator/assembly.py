@@ -1,9 +1,8 @@
 """The frame of every assembly method: its units, its functions, and the nodes that it pins."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from farm_generator.forest import UnsupportedModel
 from farm_generator.isa import MACHINES
 from farm_generator.kernel import Options
 from farm_generator.layout import Layout, PlacedTree
@@ -21,13 +20,15 @@ def assemble(
     sources: Sources,
     emit_trees: Callable[[Machine, Sequence[PlacedTree]], None],
     *,
-    part_nodes: int = PART_NODES,
+    one_part: bool = False,
 ) -> int:
     """Add a unit for each part of the forest. Returns the number of homes that `emit_trees` was given."""
     machine_type, value_bytes = MACHINES[sources.target.arch], layout.sum_type.itemsize
     homes = machine_type.allocate(options.registers or 0, in_memory=options.pack == "none")
     shape = Shape(4 * layout.forest.columns, layout.sum_stride * value_bytes, layout.width, value_bytes)
-    for name, trees, following in split_in_parts(layout.trees, part_nodes):
+    for name, trees, following in split_in_parts(
+        layout.trees, layout.forest.nodes if one_part else PART_NODES
+    ):
         listing = Listing(sources.target, f"{options.method}: trees {trees[0].number} to {trees[-1].number}")
         machine = machine_type(listing, shape, homes)
         listing.define(name, code=True)
@@ -39,38 +40,27 @@ def assemble(
     return len(homes)
 
 
-def check_reach(machine: Machine, placed: PlacedTree) -> None:
-    if len(placed.tree) > machine.JUMP_REACH:
-        raise UnsupportedModel(
-            f"Tree {placed.number} has {len(placed.tree):,} nodes; as branches, this target takes at most "
-            f"{machine.JUMP_REACH:,} in one tree. Choose another method."
-        )
-
-
 @dataclass(frozen=True)
 class Pinned:
-    """A node whose threshold, and perhaps more, stays in a home for all rows."""
+    """A node whose threshold stays in a home for all rows."""
 
     home: Home
-    fields: Mapping[str, Field]
-
-    def get(self, role: str, number: int) -> Number:
-        return self.fields.get(role, number)
+    numbers: Sequence[Number]  # its other values: in the home too, or else constants in the code
 
 
 def pin_node(
-    machine: Machine, home: Home, placed: PlacedTree, node: int, extras: Mapping[str, int]
+    machine: Machine, home: Home, placed: PlacedTree, node: int, numbers: Sequence[int], pack: str | None
 ) -> Pinned:
-    """The threshold fills the low half, and up to two extras the rest. One that overflows stays in the code."""
-    tree, fields = placed.tree, {}
-    bits = placed.threshold_bits[node]
-    for shift, (role, number) in zip((32, 48), extras.items(), strict=False):
+    """The threshold fills the low half. A full pack adds the first two numbers, each if it fits 16 bits."""
+    tree, bits = placed.tree, placed.threshold_bits[node]
+    places: list[Number] = list(numbers)
+    for position, number in enumerate(numbers[:2] if pack == "full" else ()):
         if number < 1 << 16:
-            bits |= number << shift
-            fields[role] = Field(home, shift)
+            places[position] = field = Field(home, 32 + 16 * position)
+            bits |= number << field.shift
     machine.listing.comment(
         f"tree {placed.number}, node {node}: x[{tree.feature[node]}] <= {tree.threshold32[node]!s}, "
         f"met by {tree.visits[node]:.1%} of rows"
     )
     machine.pin(home, bits)
-    return Pinned(home, fields)
+    return Pinned(home, places)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from farm_generator.assembly import Pinned, assemble, check_reach, pin_node
+from farm_generator.assembly import Pinned, assemble, pin_node
+from farm_generator.forest import UnsupportedModel
 from farm_generator.kernel import Options
 from farm_generator.layout import Layout, PlacedTree
 from farm_generator.machine import Condition, Home, Machine, Number
@@ -32,54 +33,66 @@ def emit_branches(
     """
     listing, tree = machine.listing, placed.tree
     if only is None:
-        check_reach(machine, placed)
-    columns, children = tree.feature.tolist(), list(zip(tree.left.tolist(), tree.right.tolist(), strict=True))
+        _check_reach(machine, placed)
+
     pinned: dict[int, Pinned] = {}
+    table_positions: dict[int, Number] = {}
     for node, home in zip(pinned_nodes, machine.homes, strict=False):
-        extras = {"feature": columns[node]}
-        for side, child in zip(("left", "right"), children[node], strict=True):
-            if only is not None and child not in only and tree.inner[child]:
-                extras[side] = int(placed.positions[child])
-        pinned[node] = pin_node(machine, home, placed, node, extras if pack == "full" else {})
+        children = [int(tree.left[node]), int(tree.right[node])]
+        in_table = [
+            child for child in children if only is not None and child not in only and tree.inner[child]
+        ]
+        numbers = [int(tree.feature[node]), *(int(placed.positions[child]) for child in in_table)]
+        pinned[node] = pin_node(machine, home, placed, node, numbers, pack)
+        table_positions.update(zip(in_table, pinned[node].numbers[1:], strict=True))
+
+    # Lists, since reading single items is what NumPy does slowly.
+    columns, offsets, left_next = (
+        tree.feature.tolist(),
+        placed.leaf_offsets.tolist(),
+        placed.left_likelier.tolist(),
+    )
+    near, far = (children.tolist() for children in placed.children_by_likelihood)
+    out_of_reach = (placed.sizes[near] > machine.BRANCH_REACH).tolist()
 
     walk, add = listing.new_label("walk"), listing.new_label("add")
     walks = False
     with machine.each_row():
-        pending: list[tuple[int, str | None, Number, Cached]] = [(0, None, 0, ())]
+        pending: list[tuple[int, str | None, Cached]] = [(0, None, ())]
         while pending:
-            node, label, position, cached = pending.pop()
+            node, label, cached = pending.pop()
             if label:
                 listing.place(label)
-            if columns[node] < 0:
-                machine.set_cursor(int(placed.leaf_offsets[node]))
-                machine.jump(add)
-                continue
-            if only is not None and node not in only:
-                machine.set_cursor(position)
-                machine.jump(walk)
-                walks = True
-                continue
-
-            bits, held = placed.threshold_bits[node], pinned.get(node)
-            feature: Number | Home = held.get("feature", columns[node]) if held else columns[node]
-            if feature_homes:
-                feature, cached = _cache_feature(machine, columns[node], cached, feature_homes)
-            machine.compare(feature, held.home if held else bits)
-
-            left_next = bool(placed.left_likelier[node])
-            sides = list(zip(("left", "right"), children[node], strict=True))
-            (near_side, near), (far_side, far) = sides if left_next else reversed(sides)
-            label = listing.new_label("node")
-            out_of_reach = only is None and placed.sizes[near] > machine.BRANCH_REACH
-            machine.branch(Condition.takes_side(bits, left=not left_next), label, far=out_of_reach)
-            for side, child, child_label in ((far_side, far, label), (near_side, near, None)):
-                position = int(placed.positions[child])
-                pending.append((child, child_label, held.get(side, position) if held else position, cached))
+            while columns[node] >= 0 and (only is None or node in only):
+                bits, label = placed.threshold_bits[node], listing.new_label("node")
+                if held := pinned.get(node):
+                    machine.compare(held.numbers[0], held.home)
+                elif feature_homes:
+                    home, cached = _cache_feature(machine, columns[node], cached, feature_homes)
+                    machine.compare(home, bits)
+                else:
+                    machine.compare(columns[node], bits)
+                leaves_line = Condition.takes_side(bits, left=not left_next[node])
+                machine.branch(leaves_line, label, far=only is None and out_of_reach[node])
+                pending.append((far[node], label, cached))
+                node = near[node]
+            at_leaf = columns[node] < 0
+            machine.set_cursor(offsets[node] if at_leaf else table_positions.get(node, 0))
+            machine.jump(add if at_leaf else walk)
+            walks |= not at_leaf
         if walks:
             listing.place(walk)
             machine.walk_table(placed.root)
         listing.place(add)
         machine.add_leaf(tree.column)
+
+
+def _check_reach(machine: Machine, placed: PlacedTree) -> None:
+    if len(placed.tree) > machine.JUMP_REACH:
+        raise UnsupportedModel(
+            f"Tree {placed.number} has {len(placed.tree):,} nodes; as branches, this target takes at most "
+            f"{machine.JUMP_REACH:,} in one tree. Choose another method."
+        )
 
 
 def _cache_feature(

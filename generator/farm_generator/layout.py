@@ -34,12 +34,16 @@ class PlacedTree:
         tree = self.tree
         return tree.visits[tree.left * tree.inner] >= tree.visits[tree.right * tree.inner]
 
+    @property
+    def children_by_likelihood(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        left, right = self.tree.left * self.tree.inner, self.tree.right * self.tree.inner
+        return np.where(self.left_likelier, left, right), np.where(self.left_likelier, right, left)
+
     @cached_property
     def positions(self) -> NDArray[np.int64]:
         """Each node's place after the root: depth first, and the likelier child next to its parent."""
         tree, positions = self.tree, np.zeros(len(self.tree), np.int64)
-        likelier = np.where(self.left_likelier, tree.left, tree.right)
-        other = np.where(self.left_likelier, tree.right, tree.left)
+        likelier, other = self.children_by_likelihood
         for level in tree.levels:
             parents = level[tree.inner[level]]
             positions[likelier[parents]] = positions[parents] + 1

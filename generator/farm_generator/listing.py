@@ -12,10 +12,10 @@ class Listing:
         self._labels = count()
 
     def emit(self, *instructions: str) -> None:
-        self._lines += ["\t" + instruction for instruction in instructions]
+        self._lines += instructions
 
     def comment(self, text: str) -> None:
-        self._lines.append(f"\t/* {text} */")
+        self._lines.append(f"/* {text} */")
 
     def new_label(self, role: str) -> str:
         return f"{'L' if self.mach_o else '.L'}{role}{next(self._labels)}"
@@ -40,4 +40,5 @@ class Listing:
 
     def text(self) -> str:
         no_executable_stack = "" if self.mach_o else '\t.section .note.GNU-stack, "", %progbits\n'
-        return "\n".join(self._lines) + "\n" + no_executable_stack
+        lines = [line if line[-1] == ":" else "\t" + line for line in self._lines]
+        return "\n".join(lines) + "\n" + no_executable_stack

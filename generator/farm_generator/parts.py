@@ -1,4 +1,4 @@
-"""Code that grows with the forest is split into parts, which compile in parallel. Each part calls the next."""
+"""Code that grows with the forest is split into parts, which compile in parallel. Each calls the next."""
 
 from collections.abc import Iterator, Sequence
 

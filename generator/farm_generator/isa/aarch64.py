@@ -21,7 +21,7 @@ _MOST_NODE_BYTES = 64
 
 
 def _low(register: str) -> str:
-    return {"x": "w", "d": "s"}[register[0]] + register[1:]
+    return ("w" if register[0] == "x" else "s") + register[1:]
 
 
 class AArch64(Machine):
@@ -64,9 +64,9 @@ class AArch64(Machine):
         self.branch(Condition.BELOW, start, far=True)
 
     def _constant(self, register: str, bits: int) -> None:
-        halves = [(shift, half) for shift in (0, 16, 32, 48) if (half := bits >> shift & 0xFFFF)] or [(0, 0)]
-        for position, (shift, half) in enumerate(halves):
-            self.emit(f"{'movk' if position else 'movz'} {register}, #{half:#x}, lsl #{shift}")
+        self.emit(f"movz {register}, #{bits & 0xFFFF:#x}")
+        for shift in range(16, bits.bit_length(), 16):
+            self.emit(f"movk {register}, #{bits >> shift & 0xFFFF:#x}, lsl #{shift}")
 
     def _immediate(self, number: int, scratch: str) -> str:
         if number < 4096:
@@ -169,9 +169,9 @@ class AArch64(Machine):
             "ldr s1, [x3]", "ldp w4, w5, [x3, #8]", "fcmp s0, s1", "csel x4, x5, x4, gt", "add x3, x3, x4"
         )
         self.emit("ldr w4, [x3, #4]", f"tbz w4, #31, {step}")
+        if held:
+            self.jump(leaf)
         for label, _, home in held:
-            if label is held[0][0]:
-                self.jump(leaf)
             self.listing.place(label)
             self.emit(f"fmov s0, {_low(home.name)}", f"b {loaded}")
         self.listing.place(leaf)

@@ -111,11 +111,10 @@ class X86(Machine):
         self, feature: int, threshold: Home, left_if: Condition, left: Number, right: Number
     ) -> None:
         self._load(left, "rcx")
+        self._load(right, "rax")
         if threshold.bank is Bank.GENERAL:
-            self._load(right, "rax")
             self.compare(feature, threshold)
-        else:  # one scratch register short: the right child waits in xmm0, as a move keeps the flags
-            self._load(right, "rax")
+        else:  # the comparison needs rax, so the right child waits in xmm0
             self.emit("movd %eax, %xmm0")
             self.compare(feature, threshold)
             self.emit("movd %xmm0, %eax")
@@ -133,9 +132,9 @@ class X86(Machine):
         self.listing.place(loaded)
         self.emit("mov 8(%rax), %ecx", "ucomiss (%rax), %xmm0", "cmova 12(%rax), %ecx", "add %rcx, %rax")
         self.emit("mov 4(%rax), %ecx", "test %ecx, %ecx", f"jns {step}")
+        if held:
+            self.jump(leaf)
         for label, _, home in held:
-            if label is held[0][0]:
-                self.jump(leaf)
             self.listing.place(label)
             move = f"movd {_low(home.name)}" if home.bank is Bank.GENERAL else f"movaps %{home.name}"
             self.emit(f"{move}, %xmm0", f"jmp {loaded}")

@@ -22,12 +22,8 @@ def emit_tree(machine: Machine, placed: PlacedTree, pack: str | None) -> None:
     listing, tree = machine.listing, placed.tree
     links = []
     for node, home in zip(tree.likeliest(len(machine.homes)), machine.homes, strict=False):
-        children = {
-            "left": int(placed.positions[tree.left[node]]),
-            "right": int(placed.positions[tree.right[node]]),
-        }
-        pinned = pin_node(machine, home, placed, node, children if pack == "full" else {})
-        choices = [pinned.get(side, position) for side, position in children.items()]
+        children = [int(placed.positions[side[node]]) for side in (tree.left, tree.right)]
+        choices = pin_node(machine, home, placed, node, children, pack).numbers
         links.append((node, home, choices, listing.new_label("pinned"), listing.new_label("chain")))
 
     rows = listing.new_label("rows")

@@ -29,7 +29,7 @@ def build(layout: Layout, options: Options, sources: Sources) -> int:
                 machine.walk_table(placed.root, held)
                 machine.add_leaf(placed.tree.column)
 
-    return min(len(best), assemble(layout, options, sources, emit_trees, part_nodes=layout.forest.nodes))
+    return min(len(best), assemble(layout, options, sources, emit_trees, one_part=True))
 
 
 METHOD = Method(

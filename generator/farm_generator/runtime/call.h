@@ -12,6 +12,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define HIDDEN __attribute__((visibility("hidden")))
 #define UNROLLED _Pragma("GCC unroll 16")
+#define VECTOR(type, size) type __attribute__((vector_size(size), aligned(1), may_alias))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ROUND_UP(count, unit) (((count) + (unit) - 1) / (unit) * (unit))
@@ -28,9 +29,13 @@ extern HIDDEN const sum_t forest_base[], forest_leaves[];
 
 INLINE const sum_t *leaf_at(size_t offset) { return (const sum_t *)((const char *)forest_leaves + offset); }
 
-INLINE void add_leaf(sum_t *restrict sums, size_t offset) {
-    const sum_t *restrict leaf = leaf_at(offset);
-    UNROLLED for (int k = 0; k < WIDTH; k++) sums[k] += leaf[k];
+typedef VECTOR(sum_t, 2 * sizeof(sum_t)) sum_pair;
+
+/* WIDTH is 1 or even. */
+INLINE void add_leaf(sum_t *sums, size_t offset) {
+    const sum_t *leaf = leaf_at(offset);
+    if (WIDTH == 1) *sums += *leaf;
+    UNROLLED for (int k = 0; k + 1 < WIDTH; k += 2) *(sum_pair *)(sums + k) += *(const sum_pair *)(leaf + k);
 }
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "call.h"
 
-#define VECTOR(type, size) type __attribute__((vector_size(size), aligned(1), may_alias))
-
 typedef VECTOR(int8_t, VECTOR_BYTES) bytes;
 typedef VECTOR(uint64_t, VECTOR_BYTES) words;
 
@@ -41,11 +39,10 @@ INLINE void add_leaves(sum_t *sums, const sum_t *const *leaves, int trees) {
     }
     typedef VECTOR(sum_t, 4 * LANES) whole;
     typedef VECTOR(sum_t, 2 * LANES) half;
-    typedef VECTOR(sum_t, 2 * sizeof(sum_t)) pair;
     size_t k = 0;
     ADD_WHILE_THERE_ARE(whole)
     ADD_WHILE_THERE_ARE(half)
-    ADD_WHILE_THERE_ARE(pair)
+    ADD_WHILE_THERE_ARE(sum_pair)
     ADD_WHILE_THERE_ARE(sum_t)
 }
 

@@ -7,7 +7,7 @@
 enum { SLICED_ROWS = 512, MASK_BYTES = SLICED_ROWS / 8, PARTS = MASK_BYTES / VECTOR_BYTES };
 #define EACH_PART UNROLLED for (int p = 0; p < PARTS; p++)
 
-typedef struct { words part[PARTS]; } mask;
+typedef struct { words part[PARTS]; } __attribute__((may_alias)) mask;
 
 /* A byte for each row, or eight masks that hold those bytes' bits. */
 typedef union {
@@ -17,10 +17,10 @@ typedef union {
 } octet;
 
 /* Turns either form of an octet into the other. Planes from `count` up are taken as empty. */
-INLINE void flip(const octet *from, int count, octet *to) {
+INLINE void flip(const mask *from, int count, mask *to) {
     for (int p = 0; p < PARTS; p++) {
         words plane[8];
-        UNROLLED for (int k = 0; k < 8; k++) plane[k] = k < count ? from->planes[k].part[p] : (words){0};
+        UNROLLED for (int k = 0; k < 8; k++) plane[k] = k < count ? from[k].part[p] : (words){0};
         UNROLLED for (int step = 4; step; step /= 2) {
             uint64_t low_bits = (step == 4 ? 0x0f : step == 2 ? 0x33 : 0x55) * 0x0101010101010101u;
             UNROLLED for (int k = 0; k < 8; k++) {
@@ -30,7 +30,7 @@ INLINE void flip(const octet *from, int count, octet *to) {
                 plane[k + step] ^= swapped;
             }
         }
-        UNROLLED for (int k = 0; k < 8; k++) to->planes[k].part[p] = plane[k];
+        UNROLLED for (int k = 0; k < 8; k++) to[k].part[p] = plane[k];
     }
 }
 

@@ -9,7 +9,7 @@
    Further levels, and all of them without such vectors, take a row at a time. */
 #include "masks.h"
 
-enum { STRIP_COLUMNS = 4, BYTE_LEVELS = 8, SEARCHES = 8 };
+enum { STRIP_COLUMNS = 4, BYTE_LEVELS = 8, FEW_THRESHOLDS = 5, SEARCHES = 8 };
 
 /* The thresholds as a search tree: node k has the children 2 k and 2 k + 1, and the root is 1. */
 extern HIDDEN const uint32_t forest_search_keys[];
@@ -36,9 +36,17 @@ static void search_rows(const float *column, size_t n, const uint32_t *keys, con
 typedef int8_t search_chunk[4][16];
 extern HIDDEN const search_chunk forest_search_chunks[];
 
-/* A column of VECTOR_BYTES rows: the four bytes of their floats. */
+/* A column of VECTOR_BYTES rows: the four bytes of their keys. */
 typedef struct { bytes byte[4]; } split_floats;
 typedef split_floats split_column[8 * PARTS];
+
+/* Four signed bytes that order as the float does. */
+INLINE split_floats as_keys(split_floats values) {
+    bytes negative = values.byte[3] < 0;
+    UNROLLED for (int b = 0; b < 3; b++) values.byte[b] ^= negative ^ INT8_MIN;
+    values.byte[3] ^= negative & INT8_MAX;
+    return values;
+}
 
 /* Interleaves the bytes of four vectors. */
 INLINE void zip_four(bytes a, bytes b, bytes c, bytes d, bytes *zipped) {
@@ -55,9 +63,12 @@ INLINE void split_strip(const float *rows, size_t stride, split_column *columns,
         UNROLLED for (int k = 0; k < 4; k++) row[k] = load_pieces(rows + (four + 4 * k) * stride, 16 * stride);
         zip_four(row[0], row[1], row[2], row[3], quarter[four]);
     }
-    UNROLLED for (int column = 0; column < 4; column++)
-        zip_four(quarter[0][column], quarter[1][column], quarter[2][column], quarter[3][column],
-                 columns[column][vector].byte);
+    UNROLLED for (int column = 0; column < 4; column++) {
+        split_floats values;
+        zip_four(quarter[0][column], quarter[1][column], quarter[2][column], quarter[3][column], values.byte);
+        values = as_keys(values);
+        UNROLLED for (int b = 0; b < 4; b++) columns[column][vector].byte[b] = values.byte[b];
+    }
 }
 
 /* `split_strip` for rows that cannot be read as they are: too few, too narrow, or with NaN of either sign. */
@@ -85,19 +96,17 @@ static void split_columns(const float *rows, size_t n, int has_nan, const uint32
     }
 }
 
-/* Four signed bytes that order as the float does. */
-INLINE split_floats as_keys(split_floats values) {
-    bytes negative = values.byte[3] < 0;
-    UNROLLED for (int b = 0; b < 3; b++) values.byte[b] ^= negative ^ INT8_MIN;
-    values.byte[3] ^= negative & INT8_MAX;
-    return values;
-}
-
 /* -1 where the key is above the bound, else 0. From the lowest byte up, a tie keeps the result so far. */
 INLINE bytes is_above(split_floats key, split_floats bound) {
     bytes above = key.byte[0] > bound.byte[0];
     UNROLLED for (int b = 1; b < 4; b++) above = saturated_difference(key.byte[b], bound.byte[b]) > above;
     return above;
+}
+
+/* Shifts a result of `is_above` in as the lowest bit. */
+INLINE bytes append_bit(bytes bits, bytes above) {
+    typedef VECTOR(uint8_t, VECTOR_BYTES) wrapping;
+    return (bytes)((wrapping)bits + (wrapping)bits - (wrapping)above);
 }
 
 INLINE split_floats look_up(const search_chunk *chunks, int count, bytes node) {
@@ -110,39 +119,38 @@ INLINE split_floats look_up(const search_chunk *chunks, int count, bytes node) {
     return bound;
 }
 
+INLINE void search_level(const split_floats *column, size_t vectors, const search_chunk *chunks, int count,
+                         bytes *nodes) {
+    for (size_t v = 0; v < vectors; v++)
+        nodes[v] = append_bit(nodes[v], is_above(column[v], look_up(chunks, count, nodes[v])));
+}
+
 /* Gives the first `levels` bits of the rank, of which the largest value is `most`. */
-static void search_vectors(split_floats *column, size_t n, const search_chunk *chunks, int levels, size_t most,
+static void search_vectors(const split_floats *column, size_t n, const search_chunk *chunks, int levels, size_t most,
                            octet *ranks) {
     size_t vectors = (n + VECTOR_BYTES - 1) / VECTOR_BYTES;
     split_floats root = look_up(chunks++, 1, (bytes){0});
-    for (size_t v = 0; v < vectors; v++) ranks->vectors[v] = -is_above(column[v] = as_keys(column[v]), root);
+    for (size_t v = 0; v < vectors; v++) ranks->vectors[v] = -is_above(column[v], root);
     for (int level = 1; level < levels; level++) {
         int count = (most >> (levels - level)) / 16 + 1;
-#define SEARCH_LEVEL(count)                                                     \
-    for (size_t v = 0; v < vectors; v++) {                                      \
-        bytes node = ranks->vectors[v];                                         \
-        ranks->vectors[v] = node + node - is_above(column[v], look_up(level_chunks, count, node)); \
-    }
-        if (count == 1) {
-            search_chunk level_chunks[1]; /* a copy, which can stay in registers */
-            memcpy(level_chunks, chunks, sizeof level_chunks);
-            SEARCH_LEVEL(1)
-        } else {
-            const search_chunk *level_chunks = chunks;
-            SEARCH_LEVEL(count)
-        }
+        search_chunk only; /* a copy, which can stay in registers */
+        memcpy(only, chunks, sizeof only);
+        if (count == 1) search_level(column, vectors, (const search_chunk *)&only, 1, ranks->vectors);
+        else search_level(column, vectors, chunks, count, ranks->vectors);
         chunks += count;
     }
 }
 
-/* The rows whose key is above one bound. */
-static void compare_vectors(const split_floats *column, size_t n, const search_chunk *chunk, mask *above) {
-    split_floats bound = look_up(chunk, 1, (bytes){0});
+/* With few thresholds it is quicker to compare with each. They are in one chunk, in order. */
+static void compare_vectors(const split_floats *column, size_t n, const search_chunk *chunk, int count, mask *above) {
     for (int p = 0; p < PARTS; p++) {
-        bytes bits = {0};
-        for (size_t j = (n + MASK_BYTES - 1) / MASK_BYTES; j--;)
-            bits = bits + bits - is_above(as_keys(column[j * PARTS + p]), bound);
-        above->part[p] = (words)bits;
+        for (int8_t k = 0; k < count; k++) {
+            split_floats bound = look_up(chunk, 1, (bytes){0} + k);
+            bytes bits = {0};
+            for (size_t j = (n + MASK_BYTES - 1) / MASK_BYTES; j--;)
+                bits = append_bit(bits, is_above(column[j * PARTS + p], bound));
+            above[k].part[p] = (words)bits;
+        }
     }
 }
 #endif

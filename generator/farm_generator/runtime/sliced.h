@@ -5,6 +5,10 @@
    3. A row's turns, eight at a time, are a byte that indexes the tree's tables and so finds its leaf.
    slicing/ plans the tables. */
 #include "ranks.h"
+#include "walk.h"
+
+#define IN_TABLE 0x80000000u /* marks an exit from a tree's sliced top that leads to a node, not a leaf */
+enum { FOUND_STRIDE = SLICED_ROWS + 16 }; /* not a power of two, which would crowd a few sets of the cache */
 
 struct feature {
     uint32_t column, panel_column, thresholds;
@@ -18,15 +22,15 @@ struct panel { uint32_t strips, features; };
 /* A level's nodes, in four runs: left children and then right ones, each plain and then in two pieces. */
 struct level { uint32_t runs[2][2]; };
 
-/* Masks are given as offsets in units of 8 bytes, which an addressing mode can scale. */
-struct step { slot_t parent, mask; };
+/* A slot_t is a mask's offset in units of 8 bytes, which an addressing mode can scale. A step_t is a node: the
+   slot of its parent's rows, and above that the slot of its own mask. */
 
-struct sliced_tree { uint32_t depth, first_path, first_sum; };
+struct sliced_tree { uint32_t depth, first_path, first_sum, walks_on; };
 
 extern HIDDEN const struct feature forest_features[];
 extern HIDDEN const struct panel forest_panels[];
 extern HIDDEN const struct level forest_levels[];
-extern HIDDEN const struct step forest_steps[];
+extern HIDDEN const step_t forest_steps[];
 extern HIDDEN const struct sliced_tree forest_sliced_trees[];
 extern HIDDEN const slot_t forest_low_masks[], forest_kept_masks[];
 extern HIDDEN const uint32_t forest_strips[], forest_paths[];
@@ -35,8 +39,9 @@ extern HIDDEN const sum_t forest_path_leaves[];
 struct sliced {
     mask masks[MASKS]; /* the first has every row */
     mask reach[2][WIDEST_LEVEL];
-    octet rank[2], turns, codes[GROUP_TREES];
-    uint32_t found[LEAVES_BY_PATH ? 1 : GROUP_TREES][SLICED_ROWS + 16];
+    mask rank_planes[16], turns[8];
+    octet rank[2], codes[GROUP_TREES];
+    uint32_t found[GROUP_TREES * FOUND_STRIDE];
 #ifdef HAS_SHUFFLES
     split_column columns[PANEL_STRIPS * STRIP_COLUMNS];
 #endif
@@ -47,7 +52,7 @@ INLINE const mask *at_slot(const mask *masks, size_t slot) { return (const mask 
 static void mask_numbers(const float *column, size_t n, mask *numbers) {
     octet flags;
     for (size_t row = 0; row < SLICED_ROWS; row++) flags.of_row[row] = row < n && !isnan(column[row * COLUMNS]);
-    flip(&flags, 8, &flags);
+    flip(flags.planes, 8, flags.planes);
     *numbers = flags.planes[0];
 }
 
@@ -63,21 +68,20 @@ INLINE void mask_feature(const float *rows, size_t n, int has_nan, const struct 
 #ifdef HAS_SHUFFLES
     split_floats *split = s->columns[feature->panel_column];
     const search_chunk *chunks = forest_search_chunks + feature->first_chunk;
-    if (most == 1) {
-        compare_vectors(split, n, chunks, masks + 1);
+    if (most <= FEW_THRESHOLDS) {
+        compare_vectors(split, n, chunks, most, masks + 1);
         return;
     }
     search_vectors(split, n, chunks, first_bits, most >> last_bits, &s->rank[1]);
 #else
     search_rows(column, n, keys, NULL, 0, first_bits, &s->rank[1]);
 #endif
-    mask *planes = s->rank[0].planes;
+    mask *planes = s->rank_planes;
     if (last_bits) {
         search_rows(column, n, keys, &s->rank[1], first_bits, last_bits, &s->rank[0]);
-        flip(&s->rank[0], 8, &s->rank[0]);
+        flip(s->rank[0].planes, 8, planes);
     }
-    flip(&s->rank[1], 8, &s->turns);
-    memcpy((char *)s->rank + last_bits * sizeof(mask), &s->turns, sizeof(octet));
+    flip(s->rank[1].planes, 8, planes + last_bits);
 
     int low_bits = feature->low_bits;
     masks_at_least(planes + low_bits, bits - low_bits, most >> low_bits, masks);
@@ -98,15 +102,15 @@ static void mask_features(const float *rows, size_t n, int has_nan, struct slice
 /* How far through the forest's tables a block has got. */
 struct progress {
     const struct level *level;
-    const struct step *step;
+    const step_t *step;
     const slot_t *low_mask;
 };
 
 /* A run of nodes. `came` has the rows that turned to this run's side on the level above. */
 INLINE mask *visit_nodes(struct progress *at, size_t count, int two_pieces, int has_nan, const mask *masks,
                          const mask *parents, const mask *came, mask *reach, mask *plane) {
-    for (const struct step *end = at->step + count; at->step < end; at->step++, reach++) {
-        const mask *parent = at_slot(parents, at->step->parent), *high = at_slot(masks, at->step->mask);
+    for (const step_t *end = at->step + count; at->step < end; at->step++, reach++) {
+        const mask *parent = at_slot(parents, (slot_t)*at->step), *high = at_slot(masks, *at->step >> 8 * sizeof(slot_t));
         const mask *low = two_pieces ? at_slot(masks, *at->low_mask++) : NULL;
         const mask *kept = has_nan ? at_slot(masks, forest_kept_masks[at->step - forest_steps]) : NULL;
         EACH_PART {
@@ -120,47 +124,94 @@ INLINE mask *visit_nodes(struct progress *at, size_t count, int two_pieces, int 
     return reach;
 }
 
-/* Follows a tree's turns to `found`, or leaves them in `codes` if leaves are listed by their paths. */
-INLINE void slice_tree(struct progress *at, const struct sliced_tree *tree, size_t n, int has_nan,
-                       struct sliced *s, octet *codes, uint32_t *found) {
-    const mask *parents = s->masks;
-    mask plane = {0};
-    size_t depth = 0;
-    do {
-        int planes = MIN(tree->depth - depth, 8);
-        for (int k = 0; k < planes; k++, depth++, at->level++) {
-            mask came = plane, *reach = s->reach[depth % 2];
-            plane = (mask){0};
-            UNROLLED for (int side = 0; side < 2; side++) {
-                EACH_PART came.part[p] = ~came.part[p];
-                UNROLLED for (int two_pieces = 0; two_pieces <= HAS_TWO_PIECES; two_pieces++)
-                    reach = visit_nodes(at, at->level->runs[side][two_pieces], two_pieces, has_nan, s->masks,
-                                        parents, &came, reach, &plane);
+/* The turns that the rows take on `count` levels from `depth` on. `plane` has those of the level above. */
+INLINE void take_turns(struct progress *at, size_t depth, int count, int has_nan, struct sliced *s, mask *plane,
+                       octet *codes) {
+    for (int k = 0; k < count; k++, depth++, at->level++) {
+        const mask *parents = depth ? s->reach[(depth - 1) % 2] : s->masks;
+        mask came = *plane, *reach = s->reach[depth % 2];
+        *plane = (mask){0};
+        UNROLLED for (int side = 0; side < 2; side++) {
+            EACH_PART came.part[p] = ~came.part[p];
+            UNROLLED for (int two_pieces = 0; two_pieces <= HAS_TWO_PIECES; two_pieces++)
+                reach = visit_nodes(at, at->level->runs[side][two_pieces], two_pieces, has_nan, s->masks, parents,
+                                    &came, reach, plane);
+        }
+        EACH_PART s->turns[k].part[p] = plane->part[p];
+    }
+    for (int k = count; k < MIN(DEPTH, 8); k++) EACH_PART s->turns[k].part[p] = (words){0};
+    flip(s->turns, MIN(DEPTH, 8), codes->planes);
+}
+
+/* Takes each row through one stage's table: the tree's first, or else the one that the last stage found. */
+INLINE void follow(const octet *codes, size_t n, const uint32_t *first, uint32_t *found) {
+    for (size_t eight = 0; eight < n; eight += 8)
+        UNROLLED for (size_t row = eight; row < eight + 8; row++)
+            found[row] = first ? first[codes->of_row[row]] : forest_paths[(size_t)found[row] + codes->of_row[row]];
+}
+
+/* Lists the rows that have left a tree's top, which are few, and has their nodes fetched. */
+INLINE size_t list_walkers(const uint32_t *found, size_t n, uint16_t *walkers) {
+    typedef VECTOR(uint64_t, 4 * LANES) lane_pairs;
+    size_t count = 0;
+    for (size_t first = 0; first < n; first += 32 * LANES) {
+        uints flags = {0};
+        for (size_t k = MIN(32, (n - first + LANES - 1) / LANES); k--;)
+            flags = flags + flags + *(const uints *)(found + first + k * LANES) / IN_TABLE;
+        for (size_t pair = 0; pair < LANES / 2; pair++) {
+            for (uint64_t bits = ((lane_pairs)flags)[pair]; bits; bits &= bits - 1) {
+                size_t bit = __builtin_ctzll(bits), row = first + bit % 32 * LANES + 2 * pair + bit / 32;
+                if (row >= n) continue;
+                __builtin_prefetch(forest_nodes + (found[row] - IN_TABLE));
+                walkers[count++] = row;
             }
-            EACH_PART s->turns.planes[k].part[p] = plane.part[p];
-            parents = s->reach[depth % 2];
         }
-        for (int k = planes; k < MIN(DEPTH, 8); k++) EACH_PART s->turns.planes[k].part[p] = (words){0};
-        flip(&s->turns, MIN(DEPTH, 8), codes);
-        if (LEAVES_BY_PATH) return;
-        const uint32_t *first = forest_paths + tree->first_path;
-        if (depth <= 8) {
-            _Pragma("GCC unroll 8") for (size_t row = 0; row < n; row++) found[row] = first[codes->of_row[row]];
-        } else {
-            _Pragma("GCC unroll 8") for (size_t row = 0; row < n; row++)
-                found[row] = forest_paths[(size_t)found[row] + codes->of_row[row]];
+    }
+    return count;
+}
+
+/* Takes those rows on to their leaves, a step for each in every round, so that their loads overlap. */
+static __attribute__((noinline)) void walk_on(const float *rows, size_t n, int has_nan, uint32_t *found) {
+    uint16_t walkers[SLICED_ROWS];
+    size_t count = list_walkers(found, n, walkers);
+    while (count) {
+        for (size_t k = 0; k < count; k++) {
+            size_t row = walkers[k];
+            const struct node *node = forest_nodes + (found[row] - IN_TABLE);
+            float value = rows[row * COLUMNS + node->column];
+            int right = (value > node->threshold) | (has_nan && value != value && !nan_left(node));
+            node = child(node, (&node->left)[right]);
+            uint32_t leaf = node->column >> 31;
+            found[row] = (node->left & leaf) | ((IN_TABLE + (node - forest_nodes)) & ~leaf);
         }
-    } while (depth < tree->depth);
+        size_t kept = 0;
+        for (size_t k = 0; k < count; k++) kept += found[walkers[kept] = walkers[k]] / IN_TABLE;
+        count = kept;
+    }
+}
+
+/* Gives the rows' codes if leaves are listed by path, and else their leaves' offsets in `found`. */
+INLINE void slice_trees(struct progress *at, const struct sliced_tree *tree, const float *rows, size_t n,
+                        int has_nan, struct sliced *s) {
+    for (size_t k = 0; k < GROUP_TREES; k++, tree++) {
+        octet *codes = s->codes + (LEAVES_BY_PATH ? k : 0);
+        uint32_t *found = s->found + k * FOUND_STRIDE;
+        mask plane = {0};
+        for (size_t depth = 0; !depth || depth < tree->depth; depth += 8) {
+            take_turns(at, depth, MIN(tree->depth - depth, 8), has_nan, s, &plane, codes);
+            if (LEAVES_BY_PATH) break;
+            if (depth) follow(codes, n, NULL, found);
+            else follow(codes, n, forest_paths + tree->first_path, found);
+        }
+        if (!LEAVES_BY_PATH && tree->walks_on) walk_on(rows, n, has_nan, found);
+    }
 }
 
 static __attribute__((noinline)) void slice_group(struct progress *progress, const struct sliced_tree *trees,
-                                                  size_t n, int has_nan, struct sliced *s) {
+                                                  const float *rows, size_t n, int has_nan, struct sliced *s) {
     struct progress at = *progress;
-    for (int k = 0; k < GROUP_TREES; k++) {
-        uint32_t *found = s->found[LEAVES_BY_PATH ? 0 : k];
-        if (has_nan) slice_tree(&at, trees + k, n, 1, s, &s->codes[k], found);
-        else slice_tree(&at, trees + k, n, 0, s, &s->codes[k], found);
-    }
+    if (has_nan) slice_trees(&at, trees, rows, n, 1, s);
+    else slice_trees(&at, trees, rows, n, 0, s);
     *progress = at;
 }
 
@@ -170,7 +221,7 @@ static __attribute__((noinline)) void add_group(size_t first_tree, size_t n, sum
         const sum_t *leaves[GROUP_TREES];
         UNROLLED for (size_t k = 0; k < GROUP_TREES; k++)
             leaves[k] = LEAVES_BY_PATH ? by_path + (k * WIDTH << MIN(DEPTH, 8)) + (size_t)s->codes[k].of_row[row] * WIDTH
-                                       : leaf_at(s->found[k][row]);
+                                       : leaf_at(s->found[k * FOUND_STRIDE + row]);
         add_leaves(sums, leaves, GROUP_TREES);
     }
 }
@@ -179,7 +230,7 @@ static void add_trees_sliced(const float *rows, size_t n, int has_nan, sum_t *su
     struct progress progress = {forest_levels, forest_steps, forest_low_masks};
     mask_features(rows, n, has_nan, s);
     for (size_t tree = 0; tree < SLICED_TREES; tree += GROUP_TREES) {
-        slice_group(&progress, forest_sliced_trees + tree, n, has_nan, s);
+        slice_group(&progress, forest_sliced_trees + tree, rows, n, has_nan, s);
         add_group(tree, n, sums + forest_sliced_trees[tree].first_sum, s);
     }
 }

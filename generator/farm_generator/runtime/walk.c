@@ -10,10 +10,9 @@ void forest_walk(const float *rows, size_t n, sum_t *sums) {
             const struct node *node = root;
             while (!is_leaf(node)) {
                 float value = values[node->column];
-                if (__builtin_expect(value != value, 0))
-                    node = child(node, nan_left(node) ? node->left : node->right);
-                else
-                    node = child(node, value <= node->threshold ? node->left : node->right);
+                int32_t left = node->left, right = node->right; /* loaded first, so that no branch is needed */
+                if (__builtin_expect(value != value, 0)) node = child(node, nan_left(node) ? left : right);
+                else node = child(node, value > node->threshold ? right : left);
             }
             add_leaf(tree_sums + row * SUM_STRIDE, node->left);
         }

@@ -9,37 +9,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from farm_generator.forest import UnsupportedModel
-from farm_generator.layout import Layout, PlacedTree
+from farm_generator.layout import Layout
+from farm_generator.slicing.tops import IN_TABLE, STAGE, Top
 from farm_generator.sources import Tables
 
-STAGE = 8
 BY_PATH_BYTES = 16 << 20
 
 
-def plan_leaves(layout: Layout, trees: Sequence[PlacedTree | None]) -> tuple[Tables, list[int], bool]:
-    """The tables, where each tree starts in `paths`, and whether the leaves themselves are listed by path."""
-    leaf_bytes, depth = layout.leaves[0].nbytes, layout.forest.depth
-    zero_leaf = layout.zero_leaf * leaf_bytes
+def fits_by_path(layout: Layout) -> bool:
+    """Whether each tree can have a leaf for every code, which saves a look-up."""
+    depth = layout.forest.depth
+    return depth <= STAGE and len(layout.trees) * layout.leaves[0].nbytes << depth <= BY_PATH_BYTES
+
+
+def plan_leaves(layout: Layout, tops: Sequence[Top | None]) -> tuple[Tables, list[int]]:
+    """The tables, and where each tree starts in `paths`."""
+    leaf_bytes = layout.leaves[0].nbytes
     tables, firsts, entries = [], [], 0
-    for placed in trees:
-        tables.append(_paths(placed, entries) if placed else np.array([zero_leaf], np.uint32))
+    for top in tops:
+        tables.append(_paths(top, entries) if top else np.array([layout.zero_leaf * leaf_bytes], np.uint32))
         firsts.append(entries)
         entries += len(tables[-1])
-    if entries >= 1 << 32:
-        raise UnsupportedModel("The trees are too large and deep to be bit-sliced. Choose another method.")
+    if entries >= IN_TABLE:
+        raise UnsupportedModel("The trees are too many and too deep to be bit-sliced. Choose another method.")
 
-    if depth <= STAGE and len(trees) * leaf_bytes << depth <= BY_PATH_BYTES:
-        offsets = np.array([np.resize(table, 1 << depth) for table in tables])
-        return {"path_leaves": layout.leaves[offsets // leaf_bytes], "paths": offsets[:0]}, firsts, True
-    return {"path_leaves": layout.leaves[:0], "paths": np.concatenate(tables)}, firsts, False
+    if fits_by_path(layout):
+        offsets = np.array([np.resize(table, 1 << layout.forest.depth) for table in tables])
+        return {"path_leaves": layout.leaves[offsets // leaf_bytes], "paths": offsets[:0]}, firsts
+    return {"path_leaves": layout.leaves[:0], "paths": np.concatenate(tables)}, firsts
 
 
-def _paths(placed: PlacedTree, start: int) -> NDArray[np.uint32]:
-    """A table for each node where a stage begins. Its entries give the next table, or in the end the leaf.
+def _paths(top: Top, start: int) -> NDArray[np.uint32]:
+    """A table for each node where a stage begins. Its entries give the next table, or in the end the exit.
 
     A leaf that is reached before the last stage has a table of one entry in each stage that is left.
     """
-    tree, stages = placed.tree, []
+    tree, stages = top.tree, []
     nodes = np.zeros(1, np.int32)  # where the stage begins
     for _ in range(max(-(-tree.depth // STAGE), 1)):
         owners, codes, tables = np.arange(len(nodes)), np.zeros(len(nodes), np.int64), len(nodes)
@@ -60,7 +65,7 @@ def _paths(placed: PlacedTree, start: int) -> NDArray[np.uint32]:
 
     first = int(stages[0][0][0])
     paths = np.zeros(start - first, np.uint32)
-    onward = [*(starts for starts, _ in stages[1:]), placed.leaf_offsets[nodes]]
+    onward = [*(starts for starts, _ in stages[1:]), top.exits[nodes]]
     for (_, entries), values in zip(stages, onward, strict=True):
         paths[entries - first] = values
     return paths

@@ -15,7 +15,7 @@ def order_nodes(
 ) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.uint32]]:
     """Sorts the inner nodes, numbered tree after tree, by level and run.
 
-    Returns their order, each one's parent as a place in the level above, and the lengths of each level's runs.
+    Returns their order, each one's parent as a place in the level above, and the length of every run.
     """
     levels, sides, parents = [], [], []
     level_count = node_count = 0

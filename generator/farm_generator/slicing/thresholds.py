@@ -13,6 +13,7 @@ from farm_generator.sources import Tables
 STRIP_COLUMNS = 4
 PANEL_STRIPS = 4
 BYTE_LEVELS = 8
+FEW_THRESHOLDS = 5
 MOST_THRESHOLDS = (1 << 16) - 1  # in one search; a column with more is searched as several features
 CACHED_MASKS = 4096  # about what a second-level cache holds beside everything else
 
@@ -84,7 +85,7 @@ def _offsets(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _split_ranks(counts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each feature's low bits and masks. A mask for every threshold is fastest while all stay in the cache."""
+    """Each feature's low bits and masks. A mask for every threshold is fastest while all stay cached."""
     half_the_bits = np.log2(counts).astype(np.int64) // 2
     for most in (1023, 511, 255, 127, 63, 31):
         low_bits = np.where(counts > most, half_the_bits, 0)
@@ -104,6 +105,8 @@ def _search_tree(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
 
 def _search_chunks(tree: NDArray[np.uint32], count: int) -> NDArray[np.uint8]:
     """The top of a search tree for `look_up` in ranks.h, without the chunks that only NaN could reach."""
+    if count <= FEW_THRESHOLDS:
+        return signed_bytes(np.resize(np.sort(tree[1:]), (1, 16))).transpose(0, 2, 1)
     levels, chunks = count.bit_length(), []
     for level in range(min(levels, BYTE_LEVELS)):
         nodes = np.resize(tree[1 << level : 2 << level], ((count >> (levels - level)) // 16 + 1, 16))
