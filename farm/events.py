@@ -38,7 +38,7 @@ class Started(Event):
 
 @dataclass(frozen=True)
 class Opened(Event):
-    """A comparison begins. The events that follow know its kernels by position, until it is Closed."""
+    """A comparison begins. The events that follow know its kernels by position."""
 
     slot: str
     machine: MachineRecord
@@ -64,7 +64,7 @@ class Timed(Event):
 
 @dataclass(frozen=True)
 class Closed(Event):
-    """The comparison that was opened last, and is still open, has all its rounds."""
+    """The item's comparison, and its rematch if it has one, have all their rounds."""
 
 
 @dataclass(frozen=True)
@@ -86,11 +86,3 @@ class Failed(Logged):
 @dataclass(frozen=True)
 class Ended(Event):
     bug: BaseException | None = None
-
-
-@dataclass(frozen=True)
-class Asked(Event):
-    """The host needs a secret from the user."""
-
-    prompt: str
-    answer: Future[str] = field(default_factory=Future)

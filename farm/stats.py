@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from statistics import fmean, geometric_mean, median
+from statistics import fmean, median
 
 CONFIDENCE = 0.95
 SAME_WITHIN = 0.025  # a difference this small is not worth acting on
@@ -76,11 +76,6 @@ def speedup(baseline: Mapping[int, float], kernel: Mapping[int, float]) -> Estim
     """How many times faster `kernel` is, from times by round number. Only rounds that both ran count."""
     ratios = [baseline[number] / time for number, time in kernel.items() if number in baseline]
     return estimate(ratios) if ratios else None
-
-
-def typical_time(times: Iterable[float]) -> float:
-    """One time for many rounds. The ratio of two kernels' typical times is their speedup."""
-    return geometric_mean(times)
 
 
 def process_time(samples: Sequence[float]) -> float:

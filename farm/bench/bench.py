@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
 from random import Random
 from typing import Annotated, TypeVar
 
@@ -19,9 +18,10 @@ from farm.harness import harness, paddings
 from farm.transport import HostFailure, Session, shell_words
 from farm_db import Round
 
-# A process is taken for endless after these seconds, and as many again for each million decisions.
+# A process is taken for endless after these seconds, plus some for each million steps of its work.
 PATIENCE_SECONDS = 30
 SECONDS_PER_MILLION = 1
+NODES_PER_STEP = 20  # a vector kernel may visit every node in each call, however few its rows
 
 
 class _Verification(BaseModel):
@@ -47,11 +47,6 @@ class Fault:
     wrong: bool = False  # its predictions
 
 
-@cache
-def _support() -> tuple[Sources, Sources]:
-    return Sources.keep(harness()), Sources.keep(paddings())
-
-
 class Bench:
     """Kernels are known by their position. Call `build`, `verify`, then `time_round` as often as needed."""
 
@@ -66,10 +61,13 @@ class Bench:
         self.faults: dict[int, Fault] = {}
         self._session, self._trial, self._batch, self._kernels = session, trial, batch, kernels
         self._pause = pause
-        self._patience = round(PATIENCE_SECONDS + SECONDS_PER_MILLION * trial.decisions / 1e6)
+        calls = trial.record.rows / batch if batch else 1
+        steps = trial.decisions + calls * trial.record.nodes / NODES_PER_STEP
+        self._patience = round(PATIENCE_SECONDS + SECONDS_PER_MILLION * steps / 1e6)
         own = Toolchain.of(session)
-        # The harness's loop is part of every time, so it is optimised whatever the kernels are.
-        self._support = [(replace(own, cflags=f"{own.cflags} -O2"), sources) for sources in _support()]
+        # Whatever the kernels' flags, the harness's loop must be fast and its checks must see NaN.
+        strict = replace(own, cflags=f"{own.cflags} -O2 -fno-fast-math")
+        self._support = [(strict, Sources.keep(part)) for part in (harness(), paddings())]
         self._harness, self._paddings = (self._objects_of(*part) for part in self._support)
         self._objects = [self._objects_of(*kernel) for kernel in kernels]
 

@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
 
+from farm.cli import alerts, generate, hosts, nightly, results, run
 from farm.errors import ExitStatus, InputError
 
 app = typer.Typer(
@@ -40,21 +39,13 @@ def farm(
     """
 
 
-for _module, _names in {
-    "run": ("run", "resume"),
-    "hosts": (),
-    "generate": ("methods", "generate"),
-    "results": ("runs", "show", "compare", "history", "report"),
-    "nightly": ("nightly",),
-    "alerts": ("alerts", "confirm", "accept"),
-}.items():
-    if find_spec(f"farm.cli.{_module}"):
-        _loaded = import_module(f"farm.cli.{_module}")
-        if _module == "hosts":
-            app.add_typer(_loaded.app, name="hosts")
-        for _name in _names:
-            if hasattr(_loaded, _name):
-                app.command()(getattr(_loaded, _name))
+app.add_typer(hosts.app, name="hosts")
+for _command in (
+    *(run.run, run.resume, generate.methods, generate.generate),
+    *(results.runs, results.show, results.compare, results.history, results.report),
+    *(nightly.nightly, alerts.alerts, alerts.confirm, alerts.accept),
+):
+    app.command()(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -13,7 +13,7 @@ from farm.bench.trial import Trial, generate_kernels
 from farm.fleet.line import Line
 from farm.plan import Item, Plan
 from farm.transport import HostFailure, Session
-from farm.views.labels import kernel_label
+from farm.views.labels import kernel_label, shape_label
 from farm_db import KernelRecord, MachineRecord, Source
 from farm_generator import BASELINES, METHODS, Options
 
@@ -53,8 +53,9 @@ class Comparison:
         if len(contenders) > 1 and not self._machine.emulated:
             finalists = [*range(len(BASELINES)), tally.fastest(contenders)]
             self._time(finalists, self._open(finalists, rematch=True), rematch=True)
+        # A kernel that failed part of the way lacks rounds, which leaves the comparison to `resume`.
+        if not bench.faults.keys() & tally.summaries().keys():
             line.send(events.Closed(line.host))
-        line.send(events.Closed(line.host))
 
     def _generate(self, session: Session, options: Sequence[Options]) -> list[Sources]:
         line = self._line
@@ -101,8 +102,9 @@ class Comparison:
             timed = replace(timed, samples={places[position]: ns for position, ns in timed.samples.items()})
             tally.add(timed)
             progress = tally.progress(self._effort, sound().values())
-            line.send(events.Timed(line.host, timed, tally.summaries(), progress))
-            line.rounds += 1
+            if timed.samples:
+                line.send(events.Timed(line.host, timed, tally.summaries(), progress))
+                line.rounds += 1
             self._report_faults()
 
     def _report_faults(self) -> None:
@@ -114,5 +116,5 @@ class Comparison:
         workload = self._trial.record
         for fault, names in victims.items():
             who = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-            where = f"{workload.dataset}, {workload.trees} trees, depth {workload.depth}"
+            where = f"{workload.dataset}, {shape_label(workload)}"
             self._line.send(events.Failed(self._line.host, fault.stage, f"{who} on {where}: {fault.message}"))

@@ -18,6 +18,7 @@ class Line:
     host: str
     send: Callable[[events.Event], object]
     cancel: Cancel
+    ask: Callable[[str], str]  # for a key's passphrase
     rounds: int = 0  # sent so far
 
     def report(self, stage: str, progress: float | None = None, detail: str = "") -> None:

@@ -15,6 +15,8 @@ class Recorder:
     def record(self, event: events.Event) -> None:
         store, opened = self._store, self._open[event.host]
         match event:
+            case events.Started():
+                opened.clear()
             case events.Opened():
                 for source in event.sources:
                     if source.digest not in self._kept:
@@ -28,7 +30,8 @@ class Recorder:
             case events.Timed():
                 store.add_round(opened[-1], event.round, event.summaries)
             case events.Closed():
-                store.finish_comparison(opened.pop())
+                for comparison in reversed(opened):  # a sweep is never finished before its rematch
+                    store.finish_comparison(comparison)
             case events.Logged():
                 store.add_log(
                     self._run, event.host, event.stage, event.message, isinstance(event, events.Failed)

@@ -1,7 +1,6 @@
 """Starting a run and resuming one. Both do whatever the store does not hold yet."""
 
 import time
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,7 +16,7 @@ from farm.fleet.visit import Visit
 from farm.hosts import Host
 from farm.plan import Item, Plan
 from farm.views.live import Display, open_display
-from farm_db import Result, Store
+from farm_db import Store
 
 EXIT_STATUS = {
     "complete": ExitStatus.FINE,
@@ -40,28 +39,19 @@ def start(plan: Plan, hosts: Sequence[Host], store: Store, command: str, nightly
 
 def missing_items(run: int, plan: Plan, store: Store) -> dict[str, list[Item]]:
     """By host, for the hosts that have any."""
-    comparisons: dict[int, list[Result]] = defaultdict(list)
-    for result in store.results(run):
-        comparisons[result.comparison].append(result)
-    whole = {results[0].slot for results in comparisons.values() if not results[0].rematch}
-    whole -= {results[0].slot for results in comparisons.values() if not _is_whole(results)}
+    results = [result for result in store.results(run) if not result.rematch]
+    whole = {result.slot for result in results if result.finished}
+    whole -= {each.slot for each in results if not each.summary or each.summary.rounds < plan.effort.least}
     missing = {host: [item for item in plan.items if item.slot(host) not in whole] for host in plan.hosts}
     return {host: items for host, items in missing.items() if items}
 
 
 def resume(run: int, plan: Plan, work: Mapping[Host, Sequence[Item]], store: Store) -> None:
+    numbers = {item.number for items in work.values() for item in items}
     with open_display() as display:
-        trials = _prepare(
-            list({item.number: item for items in work.values() for item in items}.values()), display
-        )
+        trials = _prepare([item for item in plan.items if item.number in numbers], display)
         store.reopen_run(run)
         _execute(run, plan, work, trials, store, display)
-
-
-def _is_whole(results: Sequence[Result]) -> bool:
-    """A kernel that failed has fewer rounds than the others, or none."""
-    rounds = {result.summary.rounds if result.summary else 0 for result in results}
-    return results[0].finished and len(rounds) == 1 and 0 not in rounds
 
 
 def _prepare(items: Sequence[Item], display: Display) -> dict[int, Trial]:
@@ -78,8 +68,8 @@ def _prepare(items: Sequence[Item], display: Display) -> dict[int, Trial]:
     for number, item in enumerate(items, start=1):
         counter = f" (workload {number} of {len(items)})" if len(items) > 1 else ""
         with quiet.preparing(pause):
-            trials[item.number] = prepare_trial(item.workload, item.batch, partial(step, counter))
-        display.note(trials[item.number].summary)
+            trial = trials[item.number] = prepare_trial(item.workload, item.batch, partial(step, counter))
+        display.note(f"{trial.record.dataset}: {trial.summary}")
     return trials
 
 
@@ -92,16 +82,10 @@ def _execute(
     display: Display,
 ) -> None:
     threads, recorder = Threads(), Recorder(store, run)
-    visits = [
-        Visit(
-            Line(host.name, threads.send, threads.cancel),
-            host,
-            run,
-            plan,
-            [(i, trials[i.number]) for i in items],
-        )
-        for host, items in work.items()
-    ]
+    visits = []
+    for host, items in work.items():
+        line = Line(host.name, threads.send, threads.cancel, display.ask)
+        visits.append(Visit(line, host, run, plan, [(item, trials[item.number]) for item in items]))
 
     def consume(event: events.Event) -> None:
         recorder.record(event)

@@ -47,7 +47,7 @@ class Threads:
     def _leftovers(self) -> Iterator[events.Event]:
         try:
             while True:
-                if (event := self._queue.get_nowait()) and not isinstance(event, events.Asked | events.Ended):
+                if (event := self._queue.get_nowait()) and not isinstance(event, events.Ended):
                     yield event
         except Empty:
             return

@@ -55,7 +55,7 @@ class Visit:
     def _try(self) -> None:
         line = self._line
         line.report("connect")
-        with open_session(self._host, line.cancel, self._on_wait, self._ask) as session:
+        with open_session(self._host, line.cancel, self._on_wait, line.ask) as session:
             machine = machine_record(session)
             line.send(events.Probed(line.host, machine))
             session.lock(f"run {self._run}")
@@ -69,11 +69,6 @@ class Visit:
 
     def _on_wait(self, reason: str) -> None:
         self._line.send(events.Working(self._line.host, "wait", detail=reason.removeprefix("waiting ")))
-
-    def _ask(self, prompt: str) -> str:
-        asked = events.Asked(self._line.host, prompt)
-        self._line.send(asked)
-        return self._line.wait_for(asked.answer)
 
 
 def machine_record(session: Session) -> MachineRecord:

@@ -6,7 +6,8 @@ The constants were fitted on a 2 GHz EPYC core with gcc -O2 and the paper's data
 from dataclasses import dataclass
 from pathlib import Path
 
-from farm.plan.plan import Effort, Item
+from farm.plan.effort import Effort
+from farm.plan.plan import Item
 from farm.workloads import DATASETS, WorkloadSpec
 from farm_generator import BASELINES, TARGETS
 
@@ -35,7 +36,7 @@ def estimate_cost(item: Item, effort: Effort) -> Cost:
     target = TARGETS["x86_64-linux"]
     kernels = len(item.kernels(target, target.isas_up_to(None)))
     nodes, decisions, train = _forest_size(item.workload)
-    process = 0.025 + 2e-8 * max(1e6, 4096 * decisions)  # a link, a warm-up and some passes
+    process = 0.02 + 2e-8 * max(1e6, 4096 * decisions)  # a link, a warm-up and some passes
     timed = [kernels, len(BASELINES) + 1] if kernels > len(BASELINES) + 1 else [kernels]  # with the rematch
     return Cost(
         kernels=kernels,
@@ -59,5 +60,5 @@ def _forest_size(spec: WorkloadSpec) -> tuple[float, float, float]:
     rows = known.rows if known else UNKNOWN_ROWS[spec.dataset in DATASETS]
     trees, depth = spec.trees or 1, min(spec.depth or 30, 30)
     # A tree thins out as it deepens, and stops growing when its rows run out.
-    nodes = 1 / (1 / min(2 ** (depth + 1), 6 * 1.7**depth) + 1 / (0.2 * rows))
+    nodes = 1 / (1 / min(2 ** (depth + 1), 6 * 1.6**depth) + 1 / (0.2 * rows))
     return trees * nodes, trees * min(depth, 18), 0.3 + 3e-7 * rows * trees * min(depth, 18)

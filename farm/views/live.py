@@ -1,6 +1,5 @@
 """A run's progress on stderr: redrawn in place on a terminal, and plain lines anywhere else."""
 
-import getpass
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from rich.live import Live
 from rich.text import Text
 
 from farm import events
+from farm.transport.passphrase import ask_passphrase
 from farm.views import live_cells, live_layout
 from farm.views.labels import BASELINES, setup_label, speedup_text, time_text
 from farm.views.live_state import HostState
@@ -46,10 +46,12 @@ class Display:
     def show(self, event: events.Event) -> None:
         host = self._hosts[event.host]
         host.update(event)
-        if isinstance(event, events.Asked):
-            event.answer.set_result(_ask(event.prompt))
-        elif line := self._line(host, event):
+        if line := self._line(host, event):
             self._print(f"{host.name}: {line}")
+
+    def ask(self, prompt: str) -> str:
+        """For a key's passphrase. Hosts' threads call this, one at a time."""
+        return ask_passphrase(prompt)
 
     def _print(self, text: str) -> None:
         self._console.print(Text(printable(text), "dim"), soft_wrap=True)
@@ -67,16 +69,16 @@ class Display:
                 self._said[key] = now
                 return f"{host.stage} {f'{host.progress:.0%}' if host.progress else host.detail}".strip()
             case events.Closed() if (leader := host.leader) is not None:
-                summary, host.summaries = host.summaries[leader], {}
+                summary = host.summaries[leader]
                 speedups = (
                     f"{speedup_text(summary.speedups[b])} vs {b}" for b in BASELINES if b in summary.speedups
                 )
                 time_taken = f"{time_text(summary.ns_per_row.value)} ns/row"
                 return ", ".join([host.kernels[leader], time_taken, *speedups, f"{summary.rounds} rounds"])
             case events.Retrying():
-                return f"will retry after {host.detail}"
+                return f"will retry {host.detail}"
             case events.Failed():
-                return f"failed to {host.failure}"
+                return f"failed to {event.stage}: {event.message}"
         return None
 
 
@@ -86,34 +88,40 @@ class TerminalDisplay(Display):
         self._step = "Starting"
         self._start = time.monotonic()
         self._drawing = threading.Lock()  # Live draws from a thread of its own
+        self._start_drawing()
+
+    def _start_drawing(self) -> None:
         self.live = Live(
-            console=console,
+            console=self._console,
             get_renderable=self._frame,
             refresh_per_second=FRAMES_PER_SECOND,
             transient=True,
             redirect_stdout=False,
         )
+        self.live.start(refresh=True)
 
     def preparing(self, step: str) -> None:
         self._step = step
 
     def show(self, event: events.Event) -> None:
-        if isinstance(event, events.Asked):
-            self.live.stop()
-            event.answer.set_result(_ask(event.prompt))
-            self.live.start()
         with self._drawing:
             self._hosts[event.host].update(event)
+
+    def ask(self, prompt: str) -> str:
+        self.live.stop()
+        answer = super().ask(prompt)
+        self._start_drawing()
+        return answer
 
     def _frame(self) -> RenderableType:
         seconds, (width, height) = time.monotonic() - self._start, self._console.size
         if not self._hosts:
             return Text.assemble(live_cells.spinner(seconds), live_cells.cell(self._step, width - 2))
         with self._drawing:
-            lines = live_layout.lines(self._title, list(self._hosts.values()), seconds, width, height)
+            lines = live_layout.lines(self._title, list(self._hosts.values()), seconds, width, height - 1)
         for line in lines:
             line.truncate(width)
-        return Group(*lines)
+        return Group(*lines, Text())  # an echoed ^C would wrap a full last line
 
 
 @contextmanager
@@ -121,14 +129,9 @@ def open_display() -> Iterator[Display]:
     console = Console(stderr=True, highlight=False)
     if console.is_interactive:
         display = TerminalDisplay(console)
-        with display.live:
+        try:
             yield display
+        finally:
+            display.live.stop()
     else:
         yield Display(console)
-
-
-def _ask(prompt: str) -> str:
-    try:
-        return getpass.getpass(prompt)
-    except EOFError:
-        return ""

@@ -46,9 +46,12 @@ def stage(host: HostState, width: int) -> Text:
     return Text.assemble(name, ("━" * done, style), ("─" * (length - done), "dim"))
 
 
+def message(host: HostState, width: int) -> Text:
+    return cell(host.message, width, "yellow" if host.detail else "red")
+
+
 def time_bar(share: float, width: int, style: str) -> Text:
-    whole, eighths = divmod(max(1, round(share * width * 8)), 8)
-    return cell("█" * whole + " ▏▎▍▌▋▊▉"[eighths].strip(), width, style)
+    return cell("▆" * max(1, round(share * width)), width, style)
 
 
 def figure_titles() -> Text:

@@ -46,17 +46,17 @@ def _block(host: HostState, seconds: float, width: int, room: int) -> Iterator[T
         cells.mark(host, seconds), name, cpu, " ", cells.stage(host, cells.FIGURES_WIDTH - 10), rounds
     )
     if host.workload:
-        counter = "{}/{}  ".format(*host.item) if host.item[1] > 1 else ""
+        counter = host.counter and f"{host.counter}  "
         note = " (emulated)" if host.emulated else ""
         yield Text.assemble(
             "  ", cell(f"{counter}{host.workload}{note}", left - 2, "dim"), cells.figure_titles()
         )
-    if message := host.detail or host.failure:
+    if host.message:
         room -= 1
     if host.kernels:
         yield from _kernels(host, left, room)
-    if message:
-        yield Text.assemble("  ", cell(message, width - 2, "yellow" if host.detail else "red"))
+    if host.message:
+        yield Text.assemble("  ", cells.message(host, width - 2))
 
 
 def _kernels(host: HostState, left: int, room: int) -> Iterator[Text]:
@@ -65,7 +65,7 @@ def _kernels(host: HostState, left: int, room: int) -> Iterator[Text]:
     if len(shown) > room > len(BASELINES) + 1:
         hidden, room = len(shown) - room + 1, room - 1
     shown = shown[:room]
-    name_width = min(max(24, *map(len, host.kernels)) + 1, left - 8)
+    name_width = min(max(22, *map(len, host.kernels)) + 3, left - 8)
     times = {at: host.summaries[at].ns_per_row.value for at in shown if at in host.summaries}
     for at in shown:
         is_baseline = at < len(BASELINES)
@@ -76,7 +76,9 @@ def _kernels(host: HostState, left: int, room: int) -> Iterator[Text]:
             if at in times
             else cell("", length)
         )
-        name = cell(host.kernels[at], name_width - 1, "" if is_baseline else "bold")
+        name = cell(
+            host.kernels[at] + " ★" * (at == host.winner), name_width - 1, "" if is_baseline else "bold"
+        )
         yield Text.assemble("  ", name, " ", bar, cells.figures(host, at))
     if hidden:
         yield Text(f"  and {hidden} more kernels", "dim")
@@ -90,7 +92,7 @@ def _list(hosts: Sequence[HostState], seconds: float, width: int, room: int) -> 
         hidden = urgent[max(room - 2, 1) :]
         shown = [host for host in hosts if all(host is not other for other in hidden)]
     name_width = min(max(4, *(cell_len(host.name) for host in hosts)), width // 6)
-    counter_width = max(len("{1}/{1} ".format(*host.item)) if host.item[1] > 1 else 0 for host in hosts)
+    counter_width = max(2 * len(str(host.item[1])) + 2 if host.counter else 0 for host in hosts)
     stage_width = 13 if width < 100 else 16
     kernel_width = 0 if width < 110 else 24
     cpu_width = width - 4 - name_width - counter_width - stage_width - kernel_width - cells.FIGURES_WIDTH
@@ -102,11 +104,9 @@ def _list(hosts: Sequence[HostState], seconds: float, width: int, room: int) -> 
     yield Text.assemble(*titles_text, cells.figure_titles())
     for host in shown:
         line = Text.assemble(cells.mark(host, seconds), cell(host.name, name_width, "bold"), " ")
-        line += Text.assemble(
-            cell(_cpu(host), cpu_width, "dim"), " ", cell("{}/{}".format(*host.item), counter_width)
-        )
-        if message := host.detail or host.failure:
-            line += cell(f"{host.stage} {message}", width - line.cell_len, "yellow" if host.detail else "red")
+        line += Text.assemble(cell(_cpu(host), cpu_width, "dim"), " ", cell(host.counter, counter_width))
+        if host.message:
+            line += cells.message(host, width - line.cell_len)
         else:
             line += cells.stage(host, stage_width)
             if (leader := host.leader) is not None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from farm import events
-from farm.views.labels import BASELINES, kernel_label
+from farm.views.labels import BASELINES, kernel_label, shape_label
 from farm_db import MachineRecord, Summary
 
 
@@ -33,7 +33,7 @@ class HostState:
                 self.machine = event.machine
             case events.Started():
                 record, batch = event.workload, f", batch {event.batch}" if event.batch else ""
-                self.workload = f"{record.dataset}, {record.trees} trees, depth {record.depth}{batch}"
+                self.workload = f"{record.dataset}, {shape_label(record)}{batch}"
                 self.item, self.kernels = (event.number, event.total), ()
                 self.right, self.summaries, self.rounds, self.winner = {}, {}, 0, None
             case events.Opened(rematch=True):
@@ -49,12 +49,22 @@ class HostState:
                 elif fresh := event.summaries.get(len(BASELINES)):
                     self.stage, self.summaries = "rematch", {**self.summaries, self.winner: fresh}
             case events.Retrying():
-                self.stage, self.progress, self.detail = "retry", None, f"{event.stage}: {event.message}"
+                self.stage, self.progress = "retry", None
+                self.detail = f"after {event.stage}: {event.message}"
             case events.Failed():
                 self.failure = f"{event.stage}: {event.message}"
             case events.Ended():
                 self.ended, self.progress, self.detail = True, None, ""
                 self.stage = "failed" if self.failure else "done"
+
+    @property
+    def message(self) -> str:
+        """What it waits for, else what went wrong."""
+        return f"{self.stage} {self.detail}" if self.detail else self.failure and f"failed to {self.failure}"
+
+    @property
+    def counter(self) -> str:
+        return "{}/{}".format(*self.item) if self.item[1] > 1 else ""
 
     @property
     def emulated(self) -> bool:

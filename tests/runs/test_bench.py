@@ -44,6 +44,7 @@ def test_the_harness_compiles_and_links_for_macos(tmp_path, target):
         write_sources(part, tmp_path)
     units = [unit for part in parts for unit in part.units]
     flags = ["-target", target, "-O2", "-Wall", "-Wextra", "-Werror"]
+    flags += ["-fno-sanitize=undefined", "-rtlib=none"]  # else zig first builds runtimes of its own
     subprocess.run([sys.executable, "-m", "ziglang", "cc", *flags, *units, "-lm", "-o", "linked"], check=True)
     assert (tmp_path / "linked").read_bytes()[:4] == b"\xcf\xfa\xed\xfe"
 
@@ -64,6 +65,14 @@ def test_a_duel_refuses_a_wrong_kernel(session):
     ]
     with pytest.raises(HostFailure, match="predictions are wrong"):
         duel(session, SPEC, None, contenders, TWO_ROUNDS)
+
+
+def test_fast_math_does_not_blind_the_check(local):
+    with open_session(Host(name="local", **local, cflags="-Ofast")) as session:
+        session.lock("test")
+        silent = Contender(make(session, kernels.written_as("return 0;")), Toolchain.of(session))
+        with pytest.raises(HostFailure, match="predictions are wrong"):
+            duel(session, SPEC, None, [silent], TWO_ROUNDS)
 
 
 def test_a_former_compilers_build_is_reused_but_never_imitated(session):

@@ -6,11 +6,12 @@ import signal
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from farm.bench import trial
-from farm.bench.bench import Bench
+from farm.bench.bench import Bench, Fault
 from farm_db import connection
 from tests.runs import kernels
 from tests.runs.conftest import SMALL
@@ -155,6 +156,37 @@ def test_a_killed_controller_leaves_its_rounds_and_nothing_else(farm, sshd, stor
 
     assert farm("resume").status == 0
     assert numbers(store) == [list(range(15))]
+
+
+def test_kernels_that_fail_part_of_the_way_are_resumed(farm, local, store, workdir, before_round):
+    def empty_the_cache():
+        for file in Path(workdir).rglob("cache/*.o"):
+            file.rename(file.with_suffix(".hidden"))
+
+    before_round(3, empty_the_cache)
+    assert farm("run", *SMALL, "--rounds", 4).status == 3
+    assert numbers(store) == [[0, 1]] and not store.latest_results()
+
+    for file in Path(workdir).rglob("cache/*.hidden"):
+        file.rename(file.with_suffix(".o"))
+    assert farm("resume").status == 0
+    assert numbers(store) == [[0, 1, 2, 3]]
+
+
+def test_a_resume_that_fails_does_not_pass_off_a_few_rounds_as_all(
+    farm, local, store, before_round, monkeypatch
+):
+    before_round(2, press_ctrl_c)
+    assert farm("run", *SMALL, "--rounds", 5).status == 130
+    with monkeypatch.context() as patches:
+        patches.setattr(
+            Bench, "verify", lambda bench: bench.faults.update(dict.fromkeys(range(3), Fault("", "")))
+        )
+        assert farm("resume").status == 3
+    assert not store.latest_results()
+
+    assert farm("resume").status == 0
+    assert numbers(store) == [list(range(5))]
 
 
 def test_a_locked_database_ends_the_run(farm, local, store, tmp_path, monkeypatch, before_round):

@@ -46,7 +46,7 @@ def screen(hosts, width=80, height=24):
 
 @pytest.mark.parametrize("count", [1, 3, 30])
 def test_every_host_shows_its_cpu_stage_time_and_both_intervals_at_80_columns(count):
-    text = "\n".join(screen([timing(f"host-{number}") for number in range(count)], height=34))
+    text = "\n".join(screen([timing(f"host-{number}") for number in range(count)], height=33))
     for part in ("AMD EPYC 77", "time  ━", "500.0", "1.40x ±1.2%", "0.90x ±1.2%"):
         assert text.count(part) == count, text
 
@@ -100,4 +100,4 @@ def test_in_a_terminal_it_updates_in_place_and_ctrl_c_keeps_the_rounds(local, tm
         final = wait_until(lambda: showing("status 130"))
     finally:
         subprocess.run([*tmux, "kill-server"], check=True)
-    assert "Run 1: interrupted" in final and "farm resume 1" in final and "±" not in final
+    assert "Run 1: interrupted" in final and "farm resume 1" in final and "farm run 1" not in final
