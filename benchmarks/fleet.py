@@ -55,12 +55,14 @@ def control(hosts_file: Path, rounds: int) -> Cost:
         comparisons = {result.comparison for result in store.results(run["run"])}
         in_rounds = sum(each.conditions["seconds"] for key in comparisons for each in store.rounds(key))
     cpu_seconds = own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime
+    # Not ru_maxrss, which starts from that of the parent process.
+    peak_mb = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
     generated = Counter(str(call.args[1]) for call in generate.call_args_list)
-    return Cost(seconds, in_rounds, cpu_seconds, own.ru_maxrss / 1024, generated, run["results"])
+    return Cost(seconds, in_rounds, cpu_seconds, peak_mb, generated, run["results"])
 
 
 def measure(folder: Path, entries: dict[str, Any], rounds: int = 2) -> Cost:
-    print(f"Running on {len(entries)} hosts", file=sys.stderr)
+    print(f"Hosts in this run: {len(entries)}", file=sys.stderr)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
         return fresh.submit(control, write_hosts(folder / "hosts.toml", entries), rounds).result()
 

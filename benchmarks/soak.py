@@ -43,7 +43,7 @@ BOUND_SECONDS = 120  # within which every fault must end its controller or be su
 
 def control(arguments: list[str], output: Path) -> None:
     """The real command, with shorter waits."""
-    visit.RETRY_SECONDS = (0.1, 0.3, 1.0)
+    visit.RETRY_SECONDS = (0.1, 0.3, 1.0, 1.0, 1.0)
     bench.PATIENCE_SECONDS, bench.SECONDS_PER_MILLION = 1, 0
     connection.LOCK_WAIT_SECONDS = 0.5
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
@@ -75,7 +75,7 @@ class Soak:
             self._start(
                 *(["resume"] if self._unfinished else ["run", *WORKLOAD, "--rounds", str(self._rounds)])
             )
-            wait_until(lambda: self._host.sshd.processes() or not self._controller.is_alive())
+            wait_until(lambda: self._host.sshd.processes() or not self._controller.is_alive(), BOUND_SECONDS)
             self._controller.join(self._random.uniform(0, 1.2))
             if self._controller.is_alive():
                 break

@@ -2,15 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from farm.cli.options import Format, FormatOption, HostsFileOption
 from farm.errors import ExitStatus, InputError, unknown_name
-
-if TYPE_CHECKING:
-    from farm.hosts import Host
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -61,6 +58,7 @@ def add(
     Example:
       farm hosts add epyc --ssh bench@epyc.example.org --cpu 3 --tags server,x86
     """
+    from farm.cli.pinning import reviewed_key
     from farm.hosts import find_hosts_file
     from farm.hosts.editing import read_entries, save_host
     from farm.hosts.registry import FILE_NAME, parse_host
@@ -98,7 +96,7 @@ def add(
     host = parse_host(name, entry, path)
     if probe:
         try:
-            if host.ssh and (key := _reviewed_key(host, fingerprint, yes)):
+            if host.ssh and (key := reviewed_key(host, fingerprint, yes)):
                 entry["host_key"] = key
             with open_session(parse_host(name, entry, path), on_wait=_say) as session:
                 _say(f"{name}: {session.machine.cpu}, {session.machine.target}, {session.machine.compiler}")
@@ -168,23 +166,6 @@ def remove(
         raise InputError("There is no hosts.toml here or in a parent folder.")
     remove_hosts(path, names)
     _say(f"Removed {', '.join(names)} from {path}.")
-
-
-def _reviewed_key(host: "Host", fingerprint: str | None, yes: bool) -> str | None:
-    """The host's key, once the user has seen its fingerprint and has reason to trust it."""
-    from farm.transport.ssh.pipe import fetch_host_key
-
-    _say(f"Connecting to {host.ssh}...")
-    if (key := fetch_host_key(host)) is None:
-        return None
-    _say(f"Its {key.text.split()[0]} key has the fingerprint {key.fingerprint}")
-    if fingerprint and fingerprint.strip() != key.fingerprint:
-        raise InputError(f"That is not the fingerprint that you gave, {fingerprint!r}. Nothing was saved.")
-    if not (key.known or fingerprint or yes):
-        _say("To compare, run on the host: for key in /etc/ssh/ssh_host_*.pub; do ssh-keygen -lf $key; done")
-        if not (sys.stdin.isatty() and typer.confirm("Pin this key?", err=True)):
-            raise InputError(f"The key was not pinned. If it is right, add --fingerprint {key.fingerprint}")
-    return key.text
 
 
 def _portable(path: Path) -> str:

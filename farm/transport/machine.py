@@ -26,17 +26,6 @@ ARM_CPUS = {
     ("0x43", "0x0af"): "Cavium ThunderX2",
 }
 HARDWARE_FACTS = ("vendor_id", "cpu family", "model", "CPU implementer", "CPU part")
-TUNING_FACTS = (
-    "cpu",
-    "governor",
-    "no_turbo",
-    "boost",
-    "siblings",
-    "load",
-    "frequency",
-    "hypervisor",
-    "power",
-)
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,7 @@ class Machine:
     hardware: str  # a digest that survives reboots and upgrades, but not another CPU
     emulated: bool
     identity: str  # the same for every host on one running machine
-    tuning: Mapping[str, str]  # settings and load: recorded, but no part of what the machine is
+    tuning: Mapping[str, str]  # settings and load, which are no part of what the machine is
 
     @property
     def is_controller(self) -> bool:
@@ -91,7 +80,7 @@ def describe(host: Host, greeting: Mapping[str, str], probed: str) -> Machine:
         hardware=hashlib.sha256(hardware.encode()).hexdigest(),
         emulated=emulator is not None,
         identity=facts.get("identity", host.name),
-        tuning={name: facts[f"tuning {name}"] for name in TUNING_FACTS if f"tuning {name}" in facts},
+        tuning={name.removeprefix("tuning "): facts[name] for name in facts if name.startswith("tuning ")},
     )
 
 

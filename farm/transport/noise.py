@@ -35,6 +35,8 @@ def noise_advice(machine: Machine, busy: Mapping[int, float]) -> list[str]:
     if tuning.get("boost") == "1":
         advice.append("Turbo is on: write 0 to /sys/devices/system/cpu/cpufreq/boost.")
     timed = _numbers(tuning.get("cpu", ""))
+    if timed & _numbers(tuning.get("efficiency_cores", "")):
+        advice.append(f"CPU {min(timed)}, which is timed, is an efficiency core: set `cpu` to a faster one.")
     for cpu in sorted(timed | _numbers(tuning.get("siblings", ""))):
         if busy.get(cpu, 0) > BUSY:
             role = "which is timed" if cpu in timed else "a sibling thread of the timed one"

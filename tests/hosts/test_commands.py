@@ -166,6 +166,7 @@ def test_a_busy_cpu_is_seen_and_each_cause_of_noise_has_its_advice(tmp_path, war
     assert advice(busy={0: 1.0, 2: 0.01}) == ""
     assert "CPU 2, a sibling thread" in advice(busy={2: 0.8})
     assert "governor is powersave" in advice(governor="powersave")
+    assert "efficiency core" in advice(efficiency_cores="2-3")
     assert "no_turbo" in advice(no_turbo="0")
     assert "cpufreq/boost" in advice(boost="1")
     assert "load average is 3.50" in advice(load="3.50")

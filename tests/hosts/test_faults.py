@@ -132,7 +132,8 @@ def test_a_locked_database(far, farm, when, tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "LOCK_WAIT_SECONDS", 0.2)
     (tmp_path / "db").mkdir()
     with closing(sqlite3.connect(tmp_path / "db/results.sqlite", check_same_thread=False)) as other:
-        when(lambda: far.is_running("./kernel"), lambda: other.execute("BEGIN IMMEDIATE"))
+        start = far.relay.carried
+        when(lambda: far.relay.carried > start, lambda: other.execute("BEGIN IMMEDIATE"))
         outcome = farm(*RUN)
     assert outcome.status == 3
     assert "locked" in outcome.stderr

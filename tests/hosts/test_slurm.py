@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from benchmarks.soak import WORKLOAD
 from farm.transport import Cancel, Cancelled, HostFailure, open_session
+from tests.servers.entries import write_hosts
 from tests.servers.processes import wait_until
 from tests.servers.slurm import Slurm
 from tests.servers.sshd import Sshd
@@ -44,6 +46,19 @@ def test_a_session_is_one_allocation(slurm, host):
         assert session.run('cat "$CACHE/bytes"', stage="time", timeout=30).check() == content
         assert int(first) == int(job_of(session))
         assert slurm.jobs() == ["RUNNING"]
+
+
+def test_a_whole_run_takes_one_allocation(farm, host, tmp_path):
+    def next_job():
+        with open_session(host) as session:
+            return int(job_of(session))
+
+    entry = host.model_dump(exclude={"name", "timeout"}, exclude_defaults=True)
+    write_hosts(tmp_path / "hosts.toml", {"partition": entry})
+    before = next_job()
+    outcome = farm("run", *WORKLOAD, "--batch", "all,64", "--rounds", 2, "--format", "json")
+    assert (outcome.status, len(outcome.json["results"])) == (0, 6)
+    assert next_job() == before + 2
 
 
 def test_time_in_the_queue_is_shown_and_is_no_timeout(slurm, host):

@@ -91,14 +91,14 @@ def test_a_loop_of_jumps_is_refused(sshd, refusal):
 
 def test_a_proxy_command_is_used_and_ended(sshd, visit, tmp_path):
     with Sshd(tmp_path, alias="gate") as gate:
-        configure(sshd, f"ProxyCommand PROXY={sshd.port} ssh -F {gate.config} -W %h:%p gate")
+        configure(sshd, f"ProxyCommand env PROXY={sshd.port} ssh -F {gate.config} -W %h:%p gate")
         assert visit(sshd) == "hello"
         assert "Accepted publickey" in gate.log.read_text()
         wait_until(lambda: not marked(f"PROXY={sshd.port}"), seconds=5)
 
 
 def test_a_failed_proxy_command_is_quoted_without_its_arguments(sshd, refusal):
-    configure(sshd, "ProxyCommand TOKEN=s3cret sh -c 'echo no tunnel >&2'")
+    configure(sshd, "ProxyCommand env TOKEN=s3cret sh -c 'echo no tunnel >&2'")
     message = refusal(sshd).message
     assert "no tunnel" in message
     assert "s3cret" not in message

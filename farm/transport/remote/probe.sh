@@ -13,8 +13,8 @@ if [ -r /proc/cpuinfo ]; then
     echo "tuning cpu: $cpu"
     cpus=/sys/devices/system/cpu
     show "tuning governor" "$cpus/cpu$cpu/cpufreq/scaling_governor"
-    show "tuning frequency" "$cpus/cpu$cpu/cpufreq/scaling_cur_freq"
     show "tuning siblings" "$cpus/cpu$cpu/topology/thread_siblings_list"
+    show "tuning efficiency_cores" /sys/devices/cpu_atom/cpus
     show "tuning no_turbo" "$cpus/intel_pstate/no_turbo"
     show "tuning boost" "$cpus/cpufreq/boost"
     read -r load _ </proc/loadavg && echo "tuning load: $load"

@@ -125,7 +125,9 @@ class SshPipe:
     def _start_proxy(self, command: str) -> socket.socket:
         complaints = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._proxy_complaints = partial(os.pread, complaints.fileno(), 4096, 0)
-        connection, proxy = spawn(["/bin/sh", "-c", command], stderr=complaints.fileno())
+        connection, proxy = spawn(
+            [os.environ.get("SHELL") or "/bin/sh", "-c", command], stderr=complaints.fileno()
+        )
         self._resources.callback(_end, proxy)
         return connection
 
