@@ -91,6 +91,13 @@ def test_nodes_that_xgboost_pruned_are_left_out():
     assert_exact(native(model), model, X)
 
 
+@pytest.mark.parametrize("model", [LGBMRegressor(**LGBM), ensemble.HistGradientBoostingRegressor(max_iter=3)])
+def test_large_integers_are_rounded_as_the_trainer_rounds_them(model):
+    rows = 2**30 + np.random.default_rng(0).integers(999, size=(400, 2))
+    model.fit(rows.astype(float), rows[:, 0] % 1000)
+    np.testing.assert_allclose(native(model).predict(rows), model.predict(rows), rtol=1e-5)
+
+
 def test_lightgbm_reads_tiny_values_as_zero():
     rows = np.sign(np.nan_to_num(X))
     model = LGBMRegressor(**LGBM).fit(rows, SCORE + 5 * rows[:, 0])
@@ -196,6 +203,7 @@ REFUSED = {
         ensemble.GradientBoostingRegressor(n_estimators=1, init=linear_model.LinearRegression())
     ),
     "neither text nor whole": lambda: CATEGORICAL["histogram"]().fit(*with_categories([0.5, 1.5])),
+    "not ASCII": lambda: CATEGORICAL["xgboost"]().fit(*with_categories(["Köln", "Bern"])),
     "gblinear": lambda: fitted(XGBRegressor(n_estimators=1, booster="gblinear")),
     "Vector leaves": lambda: fitted(XGBClassifier(**XGB, multi_strategy="multi_output_tree"), "four"),
     "custom objective": lambda: fitted(LGBMClassifier(**LGBM, objective=lambda y, raw: (raw - y, y * 0 + 1))),

@@ -40,7 +40,7 @@ def model(kind):
         return ensemble.HistGradientBoostingRegressor(max_iter=2).fit(FRAME, SCORE)
     if kind == "lightgbm":
         return lightgbm.LGBMClassifier(n_estimators=2, verbose=-1).fit(FRAME, LABELS)
-    stop = xgboost.callback.EarlyStopping(2)
+    stop = xgboost.callback.EarlyStopping(rounds=2)
     booster = xgboost.XGBRegressor(max_depth=3, learning_rate=1, enable_categorical=True, callbacks=[stop])
     return booster.fit(FRAME[:100], SCORE[:100], eval_set=[(FRAME[100:], SCORE[100:])], verbose=False)
 
@@ -227,6 +227,24 @@ def test_an_unsound_xgboost_tree_is_refused(field, value, cause):
     document["learner"]["gradient_booster"]["model"]["trees"][-1][field][1] = value
     path.write_text(json.dumps(document))
     with pytest.raises(UnsupportedModel, match=cause):
+        load_forest(path)
+
+
+@pytest.mark.parametrize(
+    ("kind", "form", "setting", "value"),
+    [
+        ("xgboost", "json", '"size_leaf_vector":"', -7),
+        ("xgboost", "json", '"num_target":"', -7),
+        ("xgboost", "json", '"best_iteration":"', 999),
+        ("xgboost", "json", '"id":', 1),
+        ("lightgbm", "txt", "num_class:", 999),
+        ("lightgbm", "txt", "num_leaves=", 999),
+    ],
+)
+def test_counts_that_would_crash_the_trainer_are_refused(kind, form, setting, value):
+    path = saved(model(kind), form)
+    path.write_text(re.sub(rf"{setting}\d+", f"{setting}{value}", path.read_text()))
+    with pytest.raises(UnsupportedModel):
         load_forest(path)
 
 

@@ -80,6 +80,8 @@ SAME = {
     "spaces": FRAME.to_csv(index=False, sep=" ", na_rep="NA").replace(".0 ", ".0   "),
     "comma and space": FRAME.to_csv(index=False, na_rep="?").replace(",", ", "),
     "tab and space": FRAME.to_csv(index=False, na_rep="?").replace(",", "\t "),
+    "single quotes": FRAME.to_csv(index=False, quoting=2, quotechar="'"),
+    "long preamble": "# a note, of many\n" * 200 + CLEAN,
     "all quoted": FRAME.to_csv(index=False, quoting=1),
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
     "title": "Survey, 2024\n\n" + CLEAN,
@@ -166,6 +168,13 @@ def test_arrays_keep_every_digit(content, names):
 def test_a_header_is_told_from_text_alone(header):
     table = read(FRAME[["city", "label"]].to_csv(index=False, header=header))
     assert (table.named, len(table.frame)) == (header, ROWS)
+
+
+@pytest.mark.parametrize("delimiter", ",;\t| ")
+def test_awkward_text_stays_as_it_is(delimiter):
+    texts = ["#ff0000", "'t Hooft", "O'Neil", "Smith, Mr. John", '5" pipe', "one\ntwo", "a;b|c", "-"]
+    frame = pd.DataFrame({"text": texts * 5, "age": FRAME.age, "ratio": FRAME.ratio, "more": texts[::-1] * 5})
+    pd.testing.assert_frame_equal(plain(read(frame.to_csv(index=False, sep=delimiter))), frame)
 
 
 def test_what_is_left_out_is_noted():

@@ -12,7 +12,9 @@ from farm.errors import InputError
 
 MISSING = ("", "?", "NA", "N/A", "NaN", "nan", "NULL", "#N/A")
 # Among numbers these are gaps too. Among text they may be categories.
-_NO_NUMBER = re.compile(r"[-\u2013\u2014.?]*|n/?a|<na>|nan|null|none|\\n|#[a-z0-9/]+[!?]?", re.IGNORECASE)
+_NO_NUMBER = re.compile(
+    r"[-\u2013\u2014.?]*|n/?a|<na>|nan|null|none|\\n|#n/a|#nv|#[a-z]+(/0)?[!?]", re.IGNORECASE
+)
 _MOSTLY = 0.9  # with this share of numbers, the rest of a column are mistakes rather than categories
 
 _BARE = re.compile(r"-?[0-9.,]+")

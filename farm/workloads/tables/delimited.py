@@ -20,38 +20,35 @@ _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 50_000
 _SAMPLE_CELLS = 10_000
 _BLOCK_BYTES = 2**26  # Arrow needs a row to fit into a block
-_NO_DATA = re.compile(r"[\s,;|\x1a]*|```\w*|#.*")  # blank lines, bare separators, code fences, comments
+_NO_DATA = re.compile(r"[\s,;|\x1a]*|```\w*|#([ #].*)?")  # blank, bare separators, code fence, comment
+_DELIMITERS = (",;\t| ", ";\t|")  # in a tie, commas and spaces are likelier to be part of the values
+_APOSTROPHE = re.compile(r"((?<![^,;| \t\n])'[^'\n]*'(?![^,;| \t\n]))|'")  # unless a pair encloses a field
+_PREAMBLE = re.compile(r"\A(?:#(?:[ #].*)?\n)+(?=#[ #\n])")  # but for its last line, which may be the header
 
 
 def read_delimited(text: str) -> Table:
     if text.lstrip().startswith(("{", "[", "<")) and text.rstrip().endswith(("}", "]", ">")):
         raise InputError("This looks like JSON, HTML or XML. Save the table as CSV or Parquet.")
-    lines = [line for line in _head(text) if not _NO_DATA.fullmatch(line)]
-    if not lines:
-        raise InputError("It is empty.")
-    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines[len(lines) // 4 :] or lines)
-    dialect = Detector().detect(_shortened(sample), delimiters=[",", ";", "\t", "|"])
-    if (
-        dialect is None or not dialect.delimiter
-    ):  # spaces stand beside other delimiters too, so they come last
-        dialect = Detector().detect(_shortened(sample), delimiters=[" "])
+    text = _PREAMBLE.sub(lambda comments: "\n" * comments[0].count("\n"), text)
+    sample = _sample(text)
+    dialect = next(filter(None, (Detector().detect(sample, list(marks)) for marks in _DELIMITERS)), None)
     if dialect is None:
         raise InputError("Its columns cannot be told apart. Separate them by commas, semicolons or tabs.")
-    delimiter, quote = dialect.delimiter or ",", dialect.quotechar or '"'
+    delimiter, quote = dialect.delimiter or ",", "'" if dialect.quotechar == "'" else '"'
     if delimiter == " ":  # columns may be aligned by runs of spaces
-        text = re.sub(r"(?m)^ +| +$| +(?= )", "", text)
+        text = re.sub(r"(?m)^ | $", "", re.sub("  +", " ", text))
     return read_rows(text.replace(f"{delimiter} {quote}", delimiter + quote), delimiter, quote)
 
 
-def _head(text: str) -> list[str]:
-    match = re.match(rf"(?:\n*+[^\n]++){{0,{_SAMPLE_LINES}}}", text)
-    return match[0].split("\n") if match else []
-
-
-def _shortened(sample: str) -> str:
-    """Whole lines where there are several: detection is slow."""
-    start = sample[:_SAMPLE_CHARACTERS]
-    return sample if start == sample else start.rpartition("\n")[0] or start
+def _sample(text: str) -> str:
+    """The first whole lines, as detection is slow; without padding and apostrophes, which mislead it."""
+    start = text[:_SAMPLE_CHARACTERS]
+    if start != text:
+        start = start.rpartition("\n")[0] or start
+    lines = [re.sub(" +", " ", line.strip(" ")) for line in start.split("\n") if line.strip()]
+    if not lines:
+        raise InputError("It is empty.")
+    return re.sub(r" ?([,;\t|]) ?", r"\1", _APOSTROPHE.sub(r"\1", "\n".join(lines[:_SAMPLE_LINES])))
 
 
 def read_rows(text: str, delimiter: str = ",", quote: str = '"') -> Table:

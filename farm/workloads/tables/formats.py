@@ -59,8 +59,9 @@ def read_arff(text: str) -> Table:
 def read_workbook(content: bytes) -> Table:
     """The largest sheet. It may have a title or no header like any CSV file, so it is read as one."""
     with damaged("spreadsheet"):
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-        sheet = max(map(book.get_sheet_by_name, book.sheet_names), key=lambda one: one.height * one.width)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+        sheet = max(sheets, key=lambda one: one.height * one.width)
         rows = sheet.to_python()
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([map(_shown, row) for row in rows])

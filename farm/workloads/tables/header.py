@@ -23,7 +23,8 @@ def find_header(rows: list[Row], width: int) -> tuple[int | None, int]:
         place for place in range(full[0] + 1 if first is None else first) if _could_name(rows[place], width)
     ]
     if not above:
-        return None, full[0]
+        before = (place for place in whole if place < full[0] and _is_sparse_data(rows[place], numeric))
+        return None, next(before, full[0])
     # Titles, group names and units have fewer distinct cells than the header.
     header = max(above, key=lambda place: len(set(rows[place]) - {""}))
     has_units = header + 1 in whole and _are_units([rows[header + 1][column] for column in numeric])
@@ -36,6 +37,12 @@ def _filled(row: Row) -> int:
 
 def _holds_numbers(cells: list[str]) -> bool:
     return sum(map(is_number, cells)) > sum(not is_gap(cell) for cell in cells) / 2
+
+
+def _is_sparse_data(row: Row, numeric: list[int]) -> bool:
+    """Unlike a title, it has a number where numbers belong, and no word there."""
+    cells = [row[column] for column in numeric if not is_gap(row[column])]
+    return bool(cells) and all(map(is_number, cells))
 
 
 def _is_data(cells: list[str]) -> bool:

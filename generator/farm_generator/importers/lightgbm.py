@@ -14,6 +14,7 @@ from farm_generator.importers.nodes import Columns, Nodes, require_fitted, set_b
 _ZERO = float(np.float32(1e-35))  # LightGBM reads anything up to this size as 0
 _CATEGORICAL, _DEFAULT_LEFT, _MISSING_TYPE = 1, 2, 12  # the bits of decision_type
 _NOTHING_MISSING, _ZERO_MISSING = 0, 4
+_NO_LINK = "A classifier with a custom objective has no link to probabilities."
 
 _CLASSIFIERS = {"binary": Link.SIGMOID, "multiclass": Link.SOFTMAX, "multiclassova": Link.SIGMOID}
 _LINKS = {
@@ -36,7 +37,7 @@ def from_model(model: Any) -> Forest:
     if model.get_params().get("pred_early_stop"):
         raise UnsupportedModel("pred_early_stop skips trees row by row, which is not supported.")
     if kind == "LGBMClassifier" and callable(model.objective_):
-        raise UnsupportedModel("A classifier with a custom objective has no link to probabilities.")
+        raise UnsupportedModel(_NO_LINK)
     forest = from_model(model.booster_)
     return replace(forest, classes=np.array(model.classes_) if kind == "LGBMClassifier" else None)
 
@@ -51,19 +52,22 @@ def from_text(text: str) -> Forest:
     if objective not in _LINKS:
         raise UnsupportedModel(f"LightGBM's objective {objective!r} is not supported.")
     sums = int(settings["num_tree_per_iteration"])
-    if not 0 < sums <= max(len(blocks), 1) or len(blocks) % sums or int(settings["num_class"]) != sums:
+    if objective == "custom" and sums > 1:
+        raise UnsupportedModel(_NO_LINK)
+    parameters = dict(word.split(":") for word in modifiers if ":" in word)
+    class_counts = {int(settings["num_class"]), int(parameters.get("num_class", 1))}
+    if not 0 < sums <= max(len(blocks), 1) or len(blocks) % sums or class_counts != {sums}:
         raise UnsupportedModel(f"The model's {len(blocks)} trees do not fit its {sums} classes.")
     columns = Columns(int(settings["max_feature_idx"]) + 1)
     trees = tuple(_tree(_fields(block), columns, number % sums) for number, block in enumerate(blocks))
     names = tuple(settings["feature_names"].split(" "))
-    slopes = [float(word.removeprefix("sigmoid:")) for word in modifiers if word.startswith("sigmoid:")]
     return Forest(
         trees=trees,
         features=columns.features,
         base=np.zeros(sums),
         classes=np.arange(max(sums, 2)) if objective in _CLASSIFIERS else None,
         divisor=len(trees) / sums if "average_output" in settings else 1.0,
-        scale=slopes[0] if slopes else 1.0,
+        scale=float(parameters.get("sigmoid", 1)),
         link=Link.SIGNED_SQUARE if "sqrt" in modifiers else _LINKS[objective],
         row_type="float64",
         derived=columns.derived,

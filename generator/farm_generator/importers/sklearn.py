@@ -140,6 +140,7 @@ def _histogram_booster(model: Any) -> Forest:
         base=np.ravel(model._baseline_prediction).astype(np.float64),
         label_rule=LabelRule.TOP_SUM,
         row_type="float64",
+        integer_type="float64",
         derived=columns.derived,
         categories=named,
         **_link(model),

@@ -64,7 +64,7 @@ def from_document(document: Document, role: str, missing: float = math.nan) -> F
     shape, objective = learner["learner_model_param"], learner["objective"]["name"]
     if learner["gradient_booster"]["name"] == "gblinear":
         raise UnsupportedModel("The gblinear booster is a linear model, without trees.")
-    if int(shape.get("num_target", 1)) > 1:
+    if int(shape.get("num_target", 1)) != 1:
         raise UnsupportedModel(
             f"The model predicts several targets ({shape['num_target']}); one is supported."
         )
@@ -97,7 +97,10 @@ def from_document(document: Document, role: str, missing: float = math.nan) -> F
         raise UnsupportedModel("The model contradicts itself: its trees do not match its indexes.")
     if role == "booster" or "best_iteration" not in learner["attributes"]:
         return forest
-    return replace(forest, trees=trees[: per_round * (int(learner["attributes"]["best_iteration"]) + 1)])
+    used = per_round * (int(learner["attributes"]["best_iteration"]) + 1)
+    if not 0 < used <= len(trees):
+        raise UnsupportedModel("The model contradicts itself: it does not have its best iteration.")
+    return replace(forest, trees=trees[:used])
 
 
 def _is_consistent(model: Document, per_round: int) -> bool:
@@ -146,11 +149,15 @@ def _labels(encoding: Document) -> tuple[Any, ...]:
     if "offsets" not in encoding:
         return tuple(values.tolist())
     text = values.astype(np.uint8).tobytes()
-    return tuple(text[start:end].decode(errors="replace") for start, end in pairwise(encoding["offsets"]))
+    if not text.isascii():  # it measures them in characters, and cuts them in bytes
+        raise UnsupportedModel(
+            "XGBoost garbles category labels that are not ASCII when it stores them. Train it on their codes."
+        )
+    return tuple(text[start:end].decode() for start, end in pairwise(encoding["offsets"]))
 
 
 def _tree(tree: Document, columns: Columns, weight: float, column: int, missing: float) -> Tree:
-    if int(tree["tree_param"]["size_leaf_vector"]) > 1:
+    if int(tree["tree_param"]["size_leaf_vector"]) not in (0, 1):
         raise UnsupportedModel("Vector leaves (multi_strategy='multi_output_tree') are not supported.")
     feature, left = np.asarray(tree["split_indices"], np.int64), np.asarray(tree["left_children"], np.int64)
     conditions = np.asarray(tree["split_conditions"], np.float32)  # at a leaf, its value
