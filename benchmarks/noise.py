@@ -61,7 +61,7 @@ def twice_the_rows(session: Session, trials: list[Trial], rounds: int) -> Iterat
             tallies[side].add(benches[side].time_round(number, benches[side].sound, random))
     for position, method in enumerate(KERNELS):
         change = ratio(tallies[1].times[position], tallies[0].times[position])
-        yield [method, f"{change.value:.3f} [{change.low:.3f}, {change.high:.3f}]"]
+        yield [method, f"{change.value:.3f} ±{change.half_width:.1%}"]
 
 
 def main() -> None:

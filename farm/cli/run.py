@@ -24,7 +24,7 @@ def run(
     data: DataOption = None,
     cache: CacheOption = None,
 ) -> None:
-    """Generate, ship, build, verify and time kernels, and show it live.
+    """Build, verify and time kernels on hosts, and show it live.
 
     A LIST is separated by commas, and the run is the product of the lists. The baselines `native` and
     `if-else` are in every comparison.

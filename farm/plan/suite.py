@@ -37,7 +37,8 @@ def _read_suite(suite: str) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     path = BUILT_IN.get(suite, Path(suite))
     if not path.suffix and not path.exists():
         raise unknown_name("suite", suite, [*BUILT_IN, *map(str, path.parent.glob("*.toml"))])
-    document = read_toml(path)
+    if not (document := read_toml(path)):
+        raise InputError(f"{path} sets no option. Is it the right file?")
     if isinstance(document.get("sweep"), dict):
         raise InputError(f"{path}: a sweep starts with [[sweep]], in double brackets.")
     common = validate(_SuiteFile, document, str(path)).located(path.parent).given()

@@ -99,6 +99,7 @@ def test_effort(options, effort):
     [
         ('methods = "auto"', "Did you mean 'method'"),
         ("[[sweeps]]", "Did you mean 'sweep'"),
+        ("# nothing", "sets no option"),
         ("[sweep]", "double brackets"),
         ("[[sweep]]\n[[sweep]]\ndept = 3", "sweep 2: Unknown key 'dept'. Did you mean 'depth'"),
         ("[[sweep]]\nrounds = 3", "`rounds` holds for the whole run"),
