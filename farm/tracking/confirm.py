@@ -1,6 +1,7 @@
 """Timing tonight's builds against earlier ones, on their hosts, in fresh pairs."""
 
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from farm.bench.duel import Contender, Toolchain, duel
 from farm.fleet.visit import RETRY_SECONDS
 from farm.hosts import Host
 from farm.plan import Effort
-from farm.stats import SAME_WITHIN, Estimate, estimate
+from farm.stats import SAME_WITHIN, Estimate, Verdict, estimate, verdict
 from farm.tracking.judge import Evidence
 from farm.transport import Cancel, HostFailure, Session, open_session
 from farm.views.labels import series_label
@@ -19,10 +20,11 @@ from farm.workloads import WorkloadSpec
 from farm_db import Result, Store
 from farm_generator import Kernel
 
-FIRST_PAIRS = Effort(least=20, budget=0)
+PAIRS = Effort(least=20, budget=0)  # between two looks at the result
+BUDGET_SECONDS = 25
 # At this width, no change and a 5% slowdown each lie four standard errors from the 2.5% that raises an alert.
-MORE_PAIRS = Effort(least=10, precision=0.0125, budget=20)
-BEYOND_DOUBT = 1e-6  # a thousandth of the alert's p, so that this one early look adds next to no false alarms
+PRECISION = 0.0125
+BEYOND_DOUBT = 1e-6  # a thousandth of an alert's p, so that stopping early adds next to no false alarms
 
 
 @dataclass(frozen=True)
@@ -96,20 +98,24 @@ def _measure(
     session: Session, suspect: Suspect, tonight: Contender, kept: Mapping[int, Contender]
 ) -> Evidence:
     times: list[list[float]] = [[] for _ in range(1 + len(kept))]
-    for effort in (FIRST_PAIRS, MORE_PAIRS):
-        fresh = duel(session, suspect.workload, suspect.result.batch, [tonight, *kept.values()], effort)
+    deadline = time.monotonic() + BUDGET_SECONDS
+    while True:
+        fresh = duel(session, suspect.workload, suspect.result.batch, [tonight, *kept.values()], PAIRS)
         for known, by_round in zip(times, fresh, strict=True):
             known += by_round.values()
         own, *others = times
         ratios = [estimate(map(truediv, own, other)) for other in others]
-        if all(map(_is_settled, ratios)):
-            break
-    return Evidence(estimate(own), dict(zip(kept, ratios, strict=True)))
+        if all(map(_is_settled, ratios)) or time.monotonic() > deadline:
+            return Evidence(estimate(own), dict(zip(kept, ratios, strict=True)))
 
 
 def _is_settled(ratio: Estimate) -> bool:
     large = ratio.low > 1 + SAME_WITHIN or ratio.high < 1 / (1 + SAME_WITHIN)
-    return ratio.half_width <= MORE_PAIRS.precision or (large and ratio.p_value < BEYOND_DOUBT)
+    return (
+        ratio.half_width <= PRECISION
+        or verdict(ratio.low, ratio.high) == Verdict.SAME
+        or (large and ratio.p_value < BEYOND_DOUBT)
+    )
 
 
 def _has_other_compiler(build: Contender, session: Session) -> bool:

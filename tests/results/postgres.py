@@ -63,4 +63,4 @@ def running_postgres():
                 wait_until(server.answers)
                 yield server
             finally:
-                process.send_signal(signal.SIGINT)
+                process.send_signal(signal.SIGQUIT)  # no checkpoint: its data is thrown away

@@ -42,8 +42,8 @@ def register(tmp_path, workdir, monkeypatch):
             tmp_path / "hosts.toml", {name: local_entry(tmp_path, **{"workdir": workdir, **settings})}
         )
 
-    monkeypatch.setattr(confirm, "FIRST_PAIRS", Effort(least=8, budget=0))
-    monkeypatch.setattr(confirm, "MORE_PAIRS", Effort(least=4, precision=1, budget=0))
+    monkeypatch.setattr(confirm, "PAIRS", Effort(least=6, budget=0))
+    monkeypatch.setattr(confirm, "BEYOND_DOUBT", 1e-4)
     monkeypatch.setattr(screen, "SHORT_HISTORY_SHIFT", 1000)  # other tests' load is no change of the host
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(webhook, "RETRY_SECONDS", (0,))
