@@ -97,6 +97,8 @@ class Session:
             else:
                 break
         status = int(content) if kind == "exit" and re.fullmatch(rb"\d{1,3}", content) else None
+        if status == 128 + signal.SIGTERM:  # a shutdown or Slurm reached the script before the supervisor
+            raise self._link.failure("its work was terminated from outside", passing=True)
         if status is None:
             problem = (
                 f"did not end within {timeout:g} s" if kind == "late" else f"printed over {limit:,} bytes"

@@ -64,6 +64,13 @@ def test_a_crash_names_its_signal(session):
         run(session, "kill -SEGV $$").check()
 
 
+@pytest.mark.parametrize("victim", ["$$", "0"])
+def test_a_script_that_a_shutdown_terminates_is_a_passing_failure(session, victim):
+    with pytest.raises(HostFailure, match="terminated from outside") as failure:
+        run(session, f"kill -TERM {victim}")
+    assert failure.value.passing
+
+
 def test_an_endless_script_is_ended_with_its_children(session):
     done = run(session, "trap '' TERM; sleep 60 & echo $!; wait", timeout=0.5)
     assert done.problem == "did not end within 0.5 s"

@@ -98,7 +98,6 @@ def test_a_cancelled_job_is_a_passing_failure(slurm, host):
     with pytest.raises(HostFailure) as failure, open_session(host) as session:
         session.run("scancel $SLURM_JOB_ID; sleep 60", stage="time", timeout=60).check()
     assert (failure.value.stage, failure.value.passing) == ("time", True)
-    assert "CANCELLED" in failure.value.message
 
 
 def test_a_wrong_partition_gets_the_reason_from_slurm(sshd):

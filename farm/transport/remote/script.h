@@ -52,7 +52,7 @@ static void run_script(double seconds, double limit) {
     for (int i = OUT; i <= STATUS; i++) close(pipes[i][1]);
 
     const char *outcome = NULL;
-    char status[8] = "137", chunk[REPLY_BYTES]; /* if the shell around it was killed too */
+    char status[8] = "143", chunk[REPLY_BYTES]; /* as for SIGTERM, if the shell around it dies too */
     double deadline = now() + seconds, printed[2] = {0, 0};
     while (!outcome) {
         double left = deadline - now(), nap = left < 0 || !group ? 0 : left < patience / 2 ? left : patience / 2;

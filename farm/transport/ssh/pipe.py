@@ -113,7 +113,9 @@ class SshPipe:
         if self._cancel.is_set():
             raise Cancelled
         if gateway:
-            return gateway.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=timeout)
+            tunnel = gateway.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=timeout)
+            vars(tunnel).update(close=partial(_close_quietly, tunnel))
+            return tunnel
         if hop.proxy_command:
             connection = self._start_proxy(hop.proxy_command)
         else:
@@ -160,6 +162,12 @@ def fetch_host_key(host: Host) -> OfferedKey | None:
         except OfferedKey as key:
             return key
     return None
+
+
+def _close_quietly(tunnel: Channel) -> None:
+    """paramiko closes a tunnel on a thread of its own, with a traceback if the jump host is gone."""
+    with suppress(OSError, SSHException, EOFError):
+        Channel.close(tunnel)
 
 
 def _end(proxy: subprocess.Popen[bytes]) -> None:
