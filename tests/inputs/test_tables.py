@@ -82,6 +82,7 @@ SAME = {
     "tab and space": FRAME.to_csv(index=False, na_rep="?").replace(",", "\t "),
     "single quotes": FRAME.to_csv(index=False, quoting=2, quotechar="'"),
     "long preamble": "# a note, of many\n" * 200 + CLEAN,
+    "padded with NUL": CLEAN.replace("York", "York\0", 1),
     "all quoted": FRAME.to_csv(index=False, quoting=1),
     "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
     "title": "Survey, 2024\n\n" + CLEAN,

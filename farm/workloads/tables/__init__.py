@@ -40,6 +40,7 @@ def parse_table(content: bytes) -> Table:
     text = re.sub(r"\r\n?", "\n", guess_bytes(content)[0]).removeprefix("\ufeff")
     if len(_CONTROLS.findall(start := text[:4096])) > len(start) / 20:
         raise InputError("This is not a table: farm reads CSV and the like, Parquet, ARFF, xlsx and npy.")
+    text = text.replace("\0", "")  # padding from fixed-width exports
     return formats.read_arff(text) if _ARFF.match(text) else read_delimited(text)
 
 
