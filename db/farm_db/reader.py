@@ -81,7 +81,7 @@ class Reader(Database):
         found: dict[int, list[Point]] = {each: [] for each in series_ids}
         # A fleet's year takes seconds longer through SQLAlchemy's rows, or under the collector's eye.
         with self.reading() as connection, connection.execute(query) as rows, _no_garbage_collection():
-            for each, own in groupby(rows.cursor.fetchall(), key=itemgetter(-1)):
+            for each, own in groupby(rows.cursor, key=itemgetter(-1)):  # type: ignore[call-overload]
                 found[each] = list(map(Point._make, own))
         return found
 

@@ -59,12 +59,14 @@ def history_data(histories: Sequence[History]) -> list[dict[str, Any]]:
             "kernel": labels.kernel_label(history.latest.kernel),
             "events": history.events,
             # A fleet's year is millions of figures: as float32 they are a third of the size, None being NaN.
-            "points": b64encode(
-                np.array([each[:POINT_FIELDS] for each in history.points], "<f4").tobytes()
-            ).decode(),
+            "points": b64encode(np.array(_columns(history), "<f4").T.tobytes()).decode(),
         }
         for history, host, workload in zip(histories, hosts, workloads, strict=True)
     ]
+
+
+def _columns(history: History) -> list[tuple[Any, ...]]:
+    return list(zip(*history.points, strict=True))[:POINT_FIELDS]
 
 
 def _on_hardware(entries: Sequence[Entry]) -> list[Entry]:

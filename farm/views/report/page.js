@@ -46,7 +46,7 @@ function drawHeatMap(element, { workload, baseline }) {
     return speedup ? value(cell, ...speedup) : null;
   }));
   const z = grid((cell, ratio) => Math.log2(ratio));
-  const reach = Math.max(1, ...z.flat().map(Math.abs));
+  const reach = Math.max(1.5, ...z.flat().map(Math.abs));
   draw(element.querySelector(".plot"), [{
     type: "heatmap", x: methods, y: hosts.map(plain), z, zmin: -reach, zmax: reach, xgap: 2, ygap: 2,
     colorscale: [[0, "#d55e00"], [0.5, "#f5f5f5"], [1, "#0072b2"]], showscale: false, hoverongaps: false,
