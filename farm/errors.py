@@ -21,8 +21,8 @@ class InputError(ValueError):
 
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the nearest valid one."""
-    choices = list(valid)
-    if nearest := get_close_matches(name, choices, n=1, cutoff=0.5):
-        return InputError(f"Unknown {kind} {name!r}. Did you mean {nearest[0]!r}?")
-    listed = ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
+    choices = {choice.casefold(): choice for choice in valid}
+    if nearest := get_close_matches(name.casefold(), choices, n=1, cutoff=0.5):
+        return InputError(f"Unknown {kind} {name!r}. Did you mean {choices[nearest[0]]!r}?")
+    listed = ", ".join(list(choices.values())[:20]) + (", ..." if len(choices) > 20 else "")
     return InputError(f"Unknown {kind} {name!r}. Choose from: {listed or '(none)'}.")

@@ -6,9 +6,9 @@ import platform
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import cffi
 
@@ -18,6 +18,7 @@ from farm_generator import TARGETS, Forest, Kernel, Options, Target, generate, v
 
 FFI = cffi.FFI()
 FFI.cdef("int forest_call(const void *rows, size_t n, void *scores, void *labels, int flags);")
+FFI.cdef("int forest_predict(const float *rows, size_t n, float *scores, int32_t *labels);")
 
 
 def local_target() -> Target:
@@ -33,8 +34,7 @@ def write_sources(kernel: Kernel, folder: Path) -> None:
         (folder / name).write_bytes(content)
 
 
-def load_kernel(forest: Forest, options: Options) -> Callable[..., int]:
-    """The kernel's `forest_call`."""
+def load_library(forest: Forest, options: Options) -> Any:
     target, compiler = local_target(), shlex.split(os.environ.get("CC") or "cc")
     identity = repr((forest.digest, options, target, compiler, version_digest()))
     folder = cached_folder(
@@ -42,9 +42,7 @@ def load_kernel(forest: Forest, options: Options) -> Callable[..., int]:
         hashlib.sha256(identity.encode()).hexdigest(),
         lambda draft: _build(generate(forest, target, options), compiler, draft / "forest.so"),
     )
-    library = FFI.dlopen(str(folder / "forest.so"))
-    call: Callable[..., int] = FFI.gc(library.forest_call, lambda _, keep_loaded=library: None)  # type: ignore[attr-defined]
-    return call
+    return FFI.dlopen(str(folder / "forest.so"))
 
 
 def _build(kernel: Kernel, compiler: list[str], library: Path) -> None:

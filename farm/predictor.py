@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from farm.errors import InputError
-from farm.local_build import FFI, load_kernel, local_target
+from farm.local_build import FFI, load_library, local_target
 from farm.names import kernel_options
 from farm_generator import Forest, Options
 
@@ -29,7 +29,7 @@ class Predictor:
 
     def __init__(self, forest: Forest, options: Options, threads: int) -> None:
         self._forest, self._options, self._threads = forest, options, threads
-        self._call = load_kernel(forest, options)
+        self._call = load_library(forest, options).forest_call
         self._score_type = np.dtype(forest.sum_type)
         self._flags = REFUSE_AS_TRAINER | (DOUBLE_SCORES if self._score_type == _FLOAT64 else 0)
         self.n_features_in_ = forest.features
@@ -51,7 +51,7 @@ class Predictor:
         if table.dtype is not _FLOAT32 and table.dtype is not _FLOAT64:
             if table.dtype.kind == "c":
                 raise InputError("Complex values are not supported.")
-            table = table.astype(self._forest.row_type, order="C")
+            table = table.astype(self._forest.integer_type, order="C")
         flags = table.flags
         rows: NDArray[np.floating] = table if flags.c_contiguous and flags.aligned else table.copy()
         return rows

@@ -115,7 +115,7 @@ def assemble_hybrid(
     sources: Sources,
     choose: Callable[[PlacedTree, int], list[int]],
 ) -> int:
-    """The nodes that `choose` picks for so many homes become pinned branches, and the rest stay in the table."""
+    """The nodes that `choose` picks for so many homes become pinned branches; the rest stay in the table."""
 
     def emit_trees(machine: Machine, trees: Sequence[PlacedTree]) -> None:
         for placed in trees:

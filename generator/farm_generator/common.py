@@ -62,7 +62,8 @@ def _model_header(layout: Layout, close_thresholds: bool) -> str:
 
 
 def _derived_tables(forest: Forest) -> Tables:
-    records, members, first_bit = [], [], 0
+    records: list[tuple[float, ...]] = []
+    members, first_bit = [], 0
     for column in forest.derived:
         if isinstance(column, InCategories):
             bits = max(column.categories, default=0) + 1

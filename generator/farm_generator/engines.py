@@ -24,6 +24,6 @@ def add_engines(sources: Sources, options: Options, *engines: Engine, **constant
     sources.add_variants("branch_free.h", sources.target.isas_up_to(options.isa), constants)
 
 
-def evenest_size(counts: list[int], sizes: range) -> int:
-    """The size of group that takes these counts of trees fastest: a group costs its size, and one more."""
-    return min(sizes, key=lambda size: sum(-(-count // size) for count in counts) * (size + 1))
+def evenest_size(counts: list[int], sizes: range, overhead: int) -> int:
+    """The size of group that takes these counts of trees fastest: each costs its size and an overhead."""
+    return min(sizes, key=lambda size: sum(-(-count // size) for count in counts) * (size + overhead))

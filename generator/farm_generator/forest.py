@@ -131,6 +131,7 @@ class Forest:
     label_rule: LabelRule = LabelRule.TOP_SCORE
     sum_type: Precision = "float64"
     row_type: Precision = "float32"  # what the trainer converts rows to before it compares
+    integer_type: Precision = "float32"  # and what it converts an array of integers to
     derived: tuple[Derived, ...] = ()
     feature_names: tuple[str, ...] | None = None
     categories: Mapping[int, tuple[Any, ...]] = field(default_factory=dict)  # what a feature's codes mean

@@ -11,6 +11,7 @@ from farm_generator.layout import Layout, PlacedTree
 FIRST_LEAF_KEY = INFINITY_KEY + 1
 MOST_LEAVES = (1 << 32) - FIRST_LEAF_KEY
 STRAGGLERS = 0.02  # the share of rows that may need more than a tree's planned steps
+TEAM_BYTES = 400 << 10  # a team of trees that is larger falls out of the cache between rows
 KEY_BYTES = 32 << 10  # of the rows that go through a tree together
 
 
@@ -19,40 +20,45 @@ def plan_interleaved(layout: Layout) -> Engine:
     if len(layout.leaves) > MOST_LEAVES:
         raise UnsupportedModel(f"The model has over {MOST_LEAVES:,} different leaves.")
     column_bits = (forest.columns - 1).bit_length()
-    link_bits = 32 if forest.nodes.bit_length() + column_bits < 32 else 64
-    forks = np.zeros(forest.nodes + 1, [("key", "<u4"), ("link", f"<u{link_bits // 8}")])
-    for placed in layout.trees:
-        _fill_forks(forks[placed.root :], placed, column_bits, layout.leaves[0].nbytes)
-    # A lone leaf of zeros fills up the last team.
-    forks[-1] = FIRST_LEAF_KEY + layout.zero_leaf, forest.nodes << (column_bits + 1)
+    # A lone leaf of zeros comes last, to fill up the last team.
+    fields = [_fields(placed, column_bits, layout.leaves[0].nbytes) for placed in layout.trees]
+    fields.append(np.array([[forest.nodes], [FIRST_LEAF_KEY + layout.zero_leaf], [0]], np.uint64))
+    left, keys, tests = np.concatenate(fields, axis=1)
+    child_shift = column_bits + 33
+    forks = left << child_shift | (keys ^ 0xFFFFFFFF) << (column_bits + 1) | tests
+    if wide := forest.nodes.bit_length() + child_shift > 64:
+        forks = np.column_stack([forks, left >> (64 - child_shift)])
 
-    team = evenest_size([len(forest.trees)], range(1, 11))
+    team = evenest_size([len(forest.trees)], range(1, 14), overhead=4)
     trees = [(placed.root, _steps(placed.tree), placed.tree.column) for placed in layout.trees]
     walked = np.array(trees + [(forest.nodes, 0, 0)] * (-len(trees) % team), np.uint32)
     team_steps = walked[:, 1].reshape(-1, team).max(axis=1)
     constants = {
-        "link_t": f"uint{link_bits}_t",
+        "fork_t": "unsigned __int128" if wide else "uint64_t",
         "COLUMN_BITS": column_bits,
         "TEAM_TREES": team,
         "KEYED_ROWS": int(np.clip(KEY_BYTES // (4 * forest.columns) // 8 * 8, 8, 512)),
-        "ROWS_TOGETHER_FROM": 8,
+        "ROWS_TOGETHER": team < 8 or forks.nbytes * team // len(trees) > TEAM_BYTES,
         "HAS_STRAGGLERS": any(
             steps < tree.depth for (_, steps, _), tree in zip(trees, forest.trees, strict=True)
         ),
     }
     tables = {"forks": forks, "walked_trees": walked, "team_steps": team_steps}
-    row_cost = 2.2 * float(walked[:, 1].sum()) + len(trees) * (3 + layout.width / 2) + forest.columns / 2
+    step_cost = 3 if forks.nbytes > 2 * TEAM_BYTES else 2
+    row_cost = (
+        step_cost * float(walked[:, 1].sum()) + len(trees) * (3 + layout.width / 4) + forest.columns / 2
+    )
     return Engine("interleaved", tables, constants, 0, row_cost)
 
 
-def _fill_forks(forks: NDArray[np.void], placed: PlacedTree, column_bits: int, leaf_bytes: int) -> None:
+def _fields(placed: PlacedTree, column_bits: int, leaf_bytes: int) -> NDArray[np.uint64]:
+    """Each node's left child, key and test, level by level."""
     tree, order = placed.tree, np.concatenate(placed.tree.levels)
     positions = placed.root + np.argsort(order)
     left = np.where(tree.inner, positions[tree.left * tree.inner], positions)
-    tests = np.where(tree.inner, tree.nan_left.astype(np.int64) << column_bits | tree.feature, 0)
     keys = np.where(tree.inner, keys_of(tree.threshold32), FIRST_LEAF_KEY + placed.leaf_offsets // leaf_bytes)
-    forks["key"][: len(tree)] = keys[order]
-    forks["link"][: len(tree)] = (left << (column_bits + 1) | tests)[order]
+    tests = np.where(tree.inner, tree.nan_left.astype(np.int64) << column_bits | tree.feature, 0)
+    return np.array([left, keys, tests], np.uint64)[:, order]
 
 
 def _steps(tree: Tree) -> int:

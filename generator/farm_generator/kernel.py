@@ -10,7 +10,7 @@ PACKS = ("split", "full", "none")
 
 @dataclass(frozen=True)
 class Options:
-    """A method and its settings. `Method.options` fills in defaults and leaves None where one has no effect."""
+    """A method and its settings. `Method.options` fills in defaults, and None where one has no effect."""
 
     method: str
     registers: int | None = None  # as requested

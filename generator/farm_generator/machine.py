@@ -1,7 +1,7 @@
 """The steps of a tree walk, as operations that each instruction set spells in its own way.
 
 A machine keeps the current row, its sums and one *cursor* in fixed registers. The cursor holds a node's
-position, a node's address or a leaf's offset, as the walk goes on. All other registers are free to be *homes*.
+position, a node's address or a leaf's offset, as the walk goes on. The other registers can be *homes*.
 """
 
 from abc import ABC, abstractmethod

@@ -20,7 +20,7 @@ def top_layers(placed: PlacedTree, registers: int) -> list[int]:
 
 
 def build(layout: Layout, options: Options, sources: Sources) -> int:
-    return 2 ** whole_layers(assemble_hybrid(layout, options, sources, top_layers)) - 1
+    return (1 << whole_layers(assemble_hybrid(layout, options, sources, top_layers))) - 1
 
 
 METHOD = Method(

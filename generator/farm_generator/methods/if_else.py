@@ -16,7 +16,8 @@ from farm_generator.sources import Sources
 PART_NODES = 8000
 FUNCTION_NODES = 4000
 
-_TREE_LOOP = """static __attribute__((noinline)) void add_tree_{number}(const float *x, size_t n, sum_t *sums) {{
+_TREE_LOOP = """\
+static __attribute__((noinline)) void add_tree_{number}(const float *x, size_t n, sum_t *sums) {{
     for (; n--; x += COLUMNS, sums += SUM_STRIDE) add_leaf(sums + {column}, tree_{number}_0(x));
 }}
 """

@@ -9,6 +9,10 @@
 #include "forest.h"
 #include "model.h"
 
+#if defined __FAST_MATH__ || __FINITE_MATH_ONLY__
+#error "-ffast-math would make the predictions inexact: it reorders sums and ignores NaN"
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define HIDDEN __attribute__((visibility("hidden")))
 #define UNROLLED _Pragma("GCC unroll 16")

@@ -4,16 +4,15 @@
    interleaving.py plans the tables. */
 #include "lanes.h"
 
-/* Siblings are neighbours. A leaf is its own left child, and has a key that no row's is above. */
-struct fork {
-    uint32_t key;
-    link_t link; /* the left child, then one bit that is set if NaN goes left, then COLUMN_BITS of column */
-} __attribute__((packed, aligned(4)));
+/* A node is a fork_t. From its top: the left child; 32 bits of key, inverted; a bit that is set if NaN goes left;
+   and the column. Adding a row's key carries into the child exactly when it is above the node's, and siblings are
+   neighbours. A leaf is its own left child, and has a key that no row's is above. */
+enum { KEY_SHIFT = COLUMN_BITS + 1, CHILD_SHIFT = KEY_SHIFT + 32 };
 
 /* After so many steps nearly every row is at a leaf. */
 struct walked_tree { uint32_t root, steps, first_sum; };
 
-extern HIDDEN const struct fork forest_forks[];
+extern HIDDEN const fork_t forest_forks[];
 extern HIDDEN const struct walked_tree forest_walked_trees[];
 extern HIDDEN const uint32_t forest_team_steps[];
 
@@ -37,22 +36,24 @@ INLINE void make_keys(const float *row, int has_nan, uint32_t *keys) {
     }
 }
 
+INLINE uint32_t key_at(size_t node) { return ~(uint32_t)(forest_forks[node] >> KEY_SHIFT); }
+
 /* From the nodes in `at` to their leaves. Walk k reads the keys `k * stride` further on. */
 INLINE void walk_together(size_t *at, int walks, const uint32_t *keys, size_t stride, size_t column_mask,
                           size_t steps, const sum_t **leaves) {
+    __asm__("" : "+r"(keys)); /* or gcc splits the pointer into two terms, and adds them again at every step */
     for (;; steps = 2) {
-        while (steps--) {
+        for (; steps; steps--) {
             UNROLLED for (int k = 0; k < walks; k++) {
-                size_t link = forest_forks[at[k]].link;
-                at[k] = (link >> (COLUMN_BITS + 1)) + (forest_forks[at[k]].key < keys[k * stride + (link & column_mask)]);
+                fork_t fork = forest_forks[at[k]];
+                at[k] = (fork + ((fork_t)keys[k * stride + (fork & column_mask)] << KEY_SHIFT)) >> CHILD_SHIFT;
             }
         }
         uint32_t lowest = UINT32_MAX;
-        UNROLLED for (int k = 0; k < walks; k++) lowest = MIN(lowest, forest_forks[at[k]].key);
+        UNROLLED for (int k = 0; k < walks; k++) lowest = MIN(lowest, key_at(at[k]));
         if (!HAS_STRAGGLERS || lowest >= FIRST_LEAF_KEY) break;
     }
-    UNROLLED for (int k = 0; k < walks; k++)
-        leaves[k] = forest_leaves + (size_t)(forest_forks[at[k]].key - FIRST_LEAF_KEY) * WIDTH;
+    UNROLLED for (int k = 0; k < walks; k++) leaves[k] = forest_leaves + (size_t)(key_at(at[k]) - FIRST_LEAF_KEY) * WIDTH;
 }
 
 static __attribute__((noinline)) void walk_rows(const uint32_t *keys, size_t n, size_t column_mask, sum_t *sums) {
@@ -90,7 +91,7 @@ INLINE void add_trees_interleaved(const float *rows, size_t n, int has_nan, sum_
     for (size_t count; n; n -= count, rows += count * COLUMNS, sums += count * SUM_STRIDE) {
         count = MIN(n, KEYED_ROWS);
         for (size_t row = 0; row < count; row++) make_keys(rows + row * COLUMNS, has_nan, keys + row * KEY_STRIDE);
-        size_t together = count < ROWS_TOGETHER_FROM ? 0 : count - count % ROW_WALKS;
+        size_t together = ROWS_TOGETHER ? count - count % ROW_WALKS : 0;
         if (together) walk_rows(keys, together, column_mask, sums);
         if (count > together)
             walk_trees(keys + together * KEY_STRIDE, count - together, column_mask, sums + together * SUM_STRIDE);

@@ -5,10 +5,7 @@
    3. A row's turns, eight at a time, are a byte that indexes the tree's tables and so finds its leaf.
    slicing/ plans the tables. */
 #include "ranks.h"
-#include "walk.h"
-
-#define IN_TABLE 0x80000000u /* marks an exit from a tree's sliced top that leads to a node, not a leaf */
-enum { FOUND_STRIDE = SLICED_ROWS + 16 }; /* not a power of two, which would crowd a few sets of the cache */
+#include "stragglers.h"
 
 struct feature {
     uint32_t column, panel_column, thresholds;
@@ -42,6 +39,7 @@ struct sliced {
     mask rank_planes[16], turns[8];
     octet rank[2], codes[GROUP_TREES];
     uint32_t found[GROUP_TREES * FOUND_STRIDE];
+    struct straggler stragglers[GROUP_TREES * SLICED_ROWS];
 #ifdef HAS_SHUFFLES
     split_column columns[PANEL_STRIPS * STRIP_COLUMNS];
 #endif
@@ -150,49 +148,10 @@ INLINE void follow(const octet *codes, size_t n, const uint32_t *first, uint32_t
             found[row] = first ? first[codes->of_row[row]] : forest_paths[(size_t)found[row] + codes->of_row[row]];
 }
 
-/* Lists the rows that have left a tree's top, which are few, and has their nodes fetched. */
-INLINE size_t list_walkers(const uint32_t *found, size_t n, uint16_t *walkers) {
-    typedef VECTOR(uint64_t, 4 * LANES) lane_pairs;
-    size_t count = 0;
-    for (size_t first = 0; first < n; first += 32 * LANES) {
-        uints flags = {0};
-        for (size_t k = MIN(32, (n - first + LANES - 1) / LANES); k--;)
-            flags = flags + flags + *(const uints *)(found + first + k * LANES) / IN_TABLE;
-        for (size_t pair = 0; pair < LANES / 2; pair++) {
-            for (uint64_t bits = ((lane_pairs)flags)[pair]; bits; bits &= bits - 1) {
-                size_t bit = __builtin_ctzll(bits), row = first + bit % 32 * LANES + 2 * pair + bit / 32;
-                if (row >= n) continue;
-                __builtin_prefetch(forest_nodes + (found[row] - IN_TABLE));
-                walkers[count++] = row;
-            }
-        }
-    }
-    return count;
-}
-
-/* Takes those rows on to their leaves, a step for each in every round, so that their loads overlap. */
-static __attribute__((noinline)) void walk_on(const float *rows, size_t n, int has_nan, uint32_t *found) {
-    uint16_t walkers[SLICED_ROWS];
-    size_t count = list_walkers(found, n, walkers);
-    while (count) {
-        for (size_t k = 0; k < count; k++) {
-            size_t row = walkers[k];
-            const struct node *node = forest_nodes + (found[row] - IN_TABLE);
-            float value = rows[row * COLUMNS + node->column];
-            int right = (value > node->threshold) | (has_nan && value != value && !nan_left(node));
-            node = child(node, (&node->left)[right]);
-            uint32_t leaf = node->column >> 31;
-            found[row] = (node->left & leaf) | ((IN_TABLE + (node - forest_nodes)) & ~leaf);
-        }
-        size_t kept = 0;
-        for (size_t k = 0; k < count; k++) kept += found[walkers[kept] = walkers[k]] / IN_TABLE;
-        count = kept;
-    }
-}
-
 /* Gives the rows' codes if leaves are listed by path, and else their leaves' offsets in `found`. */
 INLINE void slice_trees(struct progress *at, const struct sliced_tree *tree, const float *rows, size_t n,
                         int has_nan, struct sliced *s) {
+    struct straggler *end = s->stragglers;
     for (size_t k = 0; k < GROUP_TREES; k++, tree++) {
         octet *codes = s->codes + (LEAVES_BY_PATH ? k : 0);
         uint32_t *found = s->found + k * FOUND_STRIDE;
@@ -203,8 +162,9 @@ INLINE void slice_trees(struct progress *at, const struct sliced_tree *tree, con
             if (depth) follow(codes, n, NULL, found);
             else follow(codes, n, forest_paths + tree->first_path, found);
         }
-        if (!LEAVES_BY_PATH && tree->walks_on) walk_on(rows, n, has_nan, found);
+        if (!LEAVES_BY_PATH && tree->walks_on) end = list_stragglers(s->found, k * FOUND_STRIDE, n, end);
     }
+    if (!LEAVES_BY_PATH) walk_on(rows, has_nan, s->found, s->stragglers, end - s->stragglers);
 }
 
 static __attribute__((noinline)) void slice_group(struct progress *progress, const struct sliced_tree *trees,

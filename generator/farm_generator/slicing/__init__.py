@@ -61,9 +61,10 @@ def plan_sliced(layout: Layout) -> Engine:
         + 8 * np.count_nonzero(low)
         + 30 * len(levels)
         + 150 * len(trees)
-        + 8 * thresholds.masks
+        + 10 * thresholds.masks
     )
     row_cost = thresholds.row_cost + 2 * stages + len(trees) * (1 + layout.width / 4)
+    block_cost += 150 * len(tables["features"])
     row_cost += WALKED_STEP * sum(top.walked_steps for top in tops)
     return Engine("sliced", tables, constants, float(block_cost), row_cost)
 
@@ -73,5 +74,5 @@ def _in_groups(tops: list[Top]) -> tuple[int, list[Top | None]]:
     by_sum: dict[int, list[Top]] = defaultdict(list)
     for top in tops:
         by_sum[top.tree.column].append(top)
-    group = evenest_size([len(trees) for trees in by_sum.values()], range(1, 11))
+    group = evenest_size([len(trees) for trees in by_sum.values()], range(1, 11), overhead=1)
     return group, [top for trees in by_sum.values() for top in [*trees, *[None] * (-len(trees) % group)]]

@@ -14,7 +14,7 @@ IN_TABLE = 1 << 31
 
 # Cycles for each row of a block.
 SLICED_NODE = 12 / 512
-WALKED_STEP = 35  # mostly waiting for the cache
+WALKED_STEP = 28  # mostly waiting for the cache
 FURTHER_STAGE = 3
 
 
@@ -57,7 +57,7 @@ class Top:
 
 
 def _worth_slicing(tree: Tree) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """For each node, whether to slice it if its parent is, and the steps that an average row takes from it on."""
+    """For each node, whether to slice it if its parent is, and an average row's steps from it on."""
     sliced = np.zeros(len(tree), bool)
     steps, cost = np.zeros((2, len(tree)))
     for depth, level in reversed(list(enumerate(tree.levels))):
