@@ -85,8 +85,8 @@ STANDARD: Recipes = {
     },
 }
 UNUSUAL: Recipes = {
-    "800 features 50x8": (partial(_synthetic, 800, 2), _forest(50, 8)),
-    "30 classes 50x9": (partial(_synthetic, 40, 30), _forest(50, 9)),
+    "800 features 30x8": (partial(_synthetic, 800, 2), _forest(30, 8)),
+    "30 classes 30x8": (partial(_synthetic, 40, 30), _forest(30, 8)),
     "bank 20 trees, no depth limit": (partial(_named, "bank"), _forest(20, None)),
     "magic XGBoost 1000x6": (
         partial(_named, "magic"),

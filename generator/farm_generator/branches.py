@@ -30,6 +30,8 @@ def emit_branches(
           cursor = offset; jump add       each leaf child
     walk: the table walk
     add:  add the leaf; next row
+
+    A node whose children both jump to one place needs no branch: it chooses the cursor, as a compiler would.
     """
     listing, tree = machine.listing, placed.tree
     if only is None:
@@ -56,31 +58,46 @@ def emit_branches(
     out_of_reach = (placed.sizes[near] > machine.BRANCH_REACH).tolist()
 
     walk, add = listing.new_label("walk"), listing.new_label("add")
-    walks = False
+
+    def exit_at(node: int) -> tuple[str, Number] | None:
+        """Where a row goes on from a node that is no branch, and with what in the cursor."""
+        if columns[node] < 0:
+            return add, offsets[node]
+        return None if only is None or node in only else (walk, table_positions.get(node, 0))
+
     with machine.each_row():
         pending: list[tuple[int, str | None, Cached]] = [(0, None, ())]
         while pending:
             node, label, cached = pending.pop()
             if label:
                 listing.place(label)
-            while columns[node] >= 0 and (only is None or node in only):
-                bits, label = placed.threshold_bits[node], listing.new_label("node")
-                if held := pinned.get(node):
-                    machine.compare(held.numbers[0], held.home)
-                elif feature_homes:
-                    home, cached = _cache_feature(machine, columns[node], cached, feature_homes)
-                    machine.compare(home, bits)
-                else:
-                    machine.compare(columns[node], bits)
-                leaves_line = Condition.takes_side(bits, left=not left_next[node])
-                machine.branch(leaves_line, label, far=only is None and out_of_reach[node])
-                pending.append((far[node], label, cached))
-                node = near[node]
-            at_leaf = columns[node] < 0
-            machine.set_cursor(offsets[node] if at_leaf else table_positions.get(node, 0))
-            machine.jump(add if at_leaf else walk)
-            walks |= not at_leaf
-        if walks:
+            if way_out := exit_at(node):
+                machine.set_cursor(way_out[1])
+                machine.jump(way_out[0])
+                continue
+
+            bits = placed.threshold_bits[node]
+            if held := pinned.get(node):
+                machine.compare(held.numbers[0], held.home)
+            elif feature_homes:
+                home, cached = _cache_feature(machine, columns[node], cached, feature_homes)
+                machine.compare(home, bits)
+            else:
+                machine.compare(columns[node], bits)
+
+            goes_far = Condition.takes_side(bits, left=not left_next[node])
+            if (
+                (far_exit := exit_at(far[node]))
+                and (near_exit := exit_at(near[node]))
+                and far_exit[0] == near_exit[0]
+            ):
+                machine.choose_cursor(goes_far, far_exit[1], near_exit[1])
+                machine.jump(far_exit[0])
+            else:
+                label = listing.new_label("node")
+                machine.branch(goes_far, label, far=only is None and out_of_reach[node])
+                pending += [(far[node], label, cached), (near[node], None, cached)]
+        if only is not None and len(only) < tree.inner.sum():
             listing.place(walk)
             machine.walk_table(placed.root)
         listing.place(add)

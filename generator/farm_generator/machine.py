@@ -142,10 +142,8 @@ class Machine(ABC):
     def set_cursor(self, number: Number) -> None: ...
 
     @abstractmethod
-    def choose_cursor(
-        self, feature: int, threshold: Home, left_if: Condition, left: Number, right: Number
-    ) -> None:
-        """Compare, and set the cursor to one of two numbers without a branch."""
+    def choose_cursor(self, condition: Condition, if_so: Number, otherwise: Number) -> None:
+        """Set the cursor to one of two numbers, without a branch."""
 
     @abstractmethod
     def walk_table(self, root: int, held_features: Sequence[tuple[int, Home]] = ()) -> None:

@@ -60,7 +60,9 @@ def test_if_else_node_has_the_other_thresholds_in_its_code_and_no_table(arch):
 
 
 def test_hybrid_node_branches_on_pinned_nodes_and_native_node_looks_them_up():
-    assert len(re.findall(r"cmpl .*\n\tj", listing("hybrid-node", registers=12)[1])) == 12
+    assert (
+        len(re.findall(r"cmpl .*\n\t(?:j|mov.*\n.*\n\tcmov)", listing("hybrid-node", registers=12)[1])) == 12
+    )
     assert len(re.findall(r"cmp \$\d+, %eax\n\tje", listing("native-node", registers=12)[1])) == 12
 
 

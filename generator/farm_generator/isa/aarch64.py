@@ -146,13 +146,10 @@ class AArch64(Machine):
     def set_cursor(self, number: Number) -> None:
         self._load(number, "x3")
 
-    def choose_cursor(
-        self, feature: int, threshold: Home, left_if: Condition, left: Number, right: Number
-    ) -> None:
-        self.compare(feature, threshold)
-        self._load(left, "x3")
-        self._load(right, "x4")
-        self.emit(f"csel x3, x3, x4, {_SUFFIXES[left_if][0]}")
+    def choose_cursor(self, condition: Condition, if_so: Number, otherwise: Number) -> None:
+        self._load(if_so, "x3")
+        self._load(otherwise, "x4")
+        self.emit(f"csel x3, x3, x4, {_SUFFIXES[condition][0]}")
 
     def walk_table(self, root: int, held_features: Sequence[tuple[int, Home]] = ()) -> None:
         step, loaded, leaf = map(self.listing.new_label, ("step", "loaded", "leaf"))

@@ -107,18 +107,16 @@ class X86(Machine):
     def set_cursor(self, number: Number) -> None:
         self._load(number, "rax")
 
-    def choose_cursor(
-        self, feature: int, threshold: Home, left_if: Condition, left: Number, right: Number
-    ) -> None:
-        self._load(left, "rcx")
-        self._load(right, "rax")
-        if threshold.bank is Bank.GENERAL:
-            self.compare(feature, threshold)
-        else:  # the comparison needs rax, so the right child waits in xmm0
-            self.emit("movd %eax, %xmm0")
-            self.compare(feature, threshold)
-            self.emit("movd %xmm0, %eax")
-        self.emit(f"cmov{_SUFFIXES[left_if]} %ecx, %eax")
+    def choose_cursor(self, condition: Condition, if_so: Number, otherwise: Number) -> None:
+        for number, register in ((if_so, "rcx"), (otherwise, "rax")):
+            if isinstance(number, Field):  # not by a shift, which would change the flags
+                self.emit(
+                    f"movq %{number.home.name}, %xmm0",
+                    f"pextrw ${number.shift // 16}, %xmm0, {_low(register)}",
+                )
+            else:
+                self._load(number, register)
+        self.emit(f"cmov{_SUFFIXES[condition]} %ecx, %eax")
 
     def walk_table(self, root: int, held_features: Sequence[tuple[int, Home]] = ()) -> None:
         step, loaded, leaf = map(self.listing.new_label, ("step", "loaded", "leaf"))

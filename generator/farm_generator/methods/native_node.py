@@ -30,8 +30,8 @@ def emit_tree(machine: Machine, placed: PlacedTree, pack: str | None) -> None:
     machine.jump(rows)
     for node, home, choices, found, back in links:
         listing.place(found)
-        left_if = Condition.takes_side(placed.threshold_bits[node], left=True)
-        machine.choose_cursor(int(tree.feature[node]), home, left_if, *choices)
+        machine.compare(int(tree.feature[node]), home)
+        machine.choose_cursor(Condition.takes_side(placed.threshold_bits[node], left=True), *choices)
         machine.jump(back)
     listing.place(rows)
 
