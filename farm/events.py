@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from farm_db import KernelRecord, MachineRecord, Round, Source, Summary, WorkloadRecord
 
@@ -86,3 +87,17 @@ class Failed(Logged):
 @dataclass(frozen=True)
 class Ended(Event):
     bug: BaseException | None = None
+
+
+class Observer(Protocol):
+    """Whoever watches a run."""
+
+    def preparing(self, step: str) -> None: ...
+
+    def note(self, text: str) -> None: ...
+
+    def begin(self, run: int, hosts: Sequence[str]) -> None: ...
+
+    def show(self, event: Event) -> None: ...
+
+    def ask(self, prompt: str) -> str: ...

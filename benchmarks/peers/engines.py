@@ -150,7 +150,7 @@ def _tl2cgen_build(case: Case, quantize: int) -> Contender:
 
 
 def cpu_seconds() -> float:
-    """Of this process and the compilers that it has waited for, so that the number of cores does not matter."""
+    """Of this process and its compilers, so that the number of cores does not matter."""
     return time.process_time() + os.times().children_user + os.times().children_system
 
 

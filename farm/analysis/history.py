@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from farm.analysis.changes import changes_of
-from farm.views.labels import change_text
+from farm.labels import change_text
 from farm_db import Alert, Kind, MachineRecord, Point, Result, State, Store
 
 STALE_AFTER = timedelta(days=2)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
+from farm import labels
 from farm.analysis.selection import setup_of
-from farm.views import labels
 from farm_db import Interval, KernelRecord, Result, Summary
 
 

@@ -56,6 +56,7 @@ def nightly(
     from farm.hosts import find_hosts_file, load_hosts, select_hosts
     from farm.tracking.night import track
     from farm.tracking.webhook import check
+    from farm.views.live import open_display
     from farm.views.night import night_document, night_tables, unfinished_junit
     from farm.views.run import print_run
 
@@ -75,7 +76,8 @@ def nightly(
         for path, text in ((junit, unfinished_junit(name, _UNFINISHED)), (summary, f"{_UNFINISHED}\n")):
             if path:
                 write_whole(path, text)
-        run = fleet.start(plan, hosts, store, command, nightly=name)
+        with open_display() as display:
+            run = fleet.start(plan, hosts, store, display, command, nightly=name)
         if find_run(store, run).status == "interrupted":
             raise typer.Exit(ExitStatus.INTERRUPTED)
         night = track(store, name, run, plan, hosts)

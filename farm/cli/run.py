@@ -47,9 +47,13 @@ def run(
 
     from farm import fleet
     from farm.cli.database import open_store
+    from farm.views.live import open_display
 
     with open_store(database, hosts_file) as store:
-        number = fleet.start(plan, hosts, store, shlex.join(["farm", "run", *options.arguments()]))
+        with open_display() as display:
+            number = fleet.start(
+                plan, hosts, store, display, shlex.join(["farm", "run", *options.arguments()])
+            )
         _conclude(store, number, output_format)
 
 
@@ -77,6 +81,7 @@ def resume(
     from farm.cli.database import find_run, open_store
     from farm.hosts import find_hosts_file, load_hosts, select_hosts
     from farm.plan import Plan
+    from farm.views.live import open_display
 
     with open_store(database, hosts_file, create=False) as store:
         record = find_run(store, number)
@@ -88,7 +93,8 @@ def resume(
             plan = Plan.from_json(record.plan)
             missing = fleet.missing_items(record.id, plan, store)
             hosts = select_hosts(load_hosts(find_hosts_file(hosts_file)), missing)
-            fleet.resume(record.id, plan, {host: missing[host.name] for host in hosts}, store)
+            with open_display() as display:
+                fleet.resume(record.id, plan, {host: missing[host.name] for host in hosts}, store, display)
         _conclude(store, record.id, output_format)
 
 

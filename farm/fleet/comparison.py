@@ -11,9 +11,9 @@ from farm.bench.sources import Sources
 from farm.bench.tally import Tally
 from farm.bench.trial import Trial, generate_kernels
 from farm.fleet.line import Line
+from farm.labels import kernel_label, shape_label
 from farm.plan import Item, Plan
 from farm.transport import HostFailure, Session
-from farm.views.labels import kernel_label, shape_label
 from farm_db import KernelRecord, MachineRecord, Source
 from farm_generator import BASELINES, METHODS, Options
 

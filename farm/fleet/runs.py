@@ -15,7 +15,6 @@ from farm.fleet.threads import Threads
 from farm.fleet.visit import Visit
 from farm.hosts import Host
 from farm.plan import Item, Plan
-from farm.views.live import Display, open_display
 from farm_db import Store
 
 EXIT_STATUS = {
@@ -26,14 +25,20 @@ EXIT_STATUS = {
 }
 
 
-def start(plan: Plan, hosts: Sequence[Host], store: Store, command: str, nightly: str | None = None) -> int:
+def start(
+    plan: Plan,
+    hosts: Sequence[Host],
+    store: Store,
+    observer: events.Observer,
+    command: str,
+    nightly: str | None = None,
+) -> int:
     """Returns the run's number. Its status is one of EXIT_STATUS."""
-    with open_display() as display:
-        trials = _prepare(plan.items, display)
-        # By name, so that `resume` takes up the same hosts even if more are registered meanwhile.
-        stored = replace(plan, hosts=tuple(host.name for host in hosts)).to_json()
-        run = store.start_run(stored, command, nightly)
-        _execute(run, plan, dict.fromkeys(hosts, plan.items), trials, store, display)
+    trials = _prepare(plan.items, observer)
+    # By name, so that `resume` takes up the same hosts even if more are registered meanwhile.
+    stored = replace(plan, hosts=tuple(host.name for host in hosts)).to_json()
+    run = store.start_run(stored, command, nightly)
+    _execute(run, plan, dict.fromkeys(hosts, plan.items), trials, store, observer)
     return run
 
 
@@ -46,30 +51,31 @@ def missing_items(run: int, plan: Plan, store: Store) -> dict[str, list[Item]]:
     return {host: items for host, items in missing.items() if items}
 
 
-def resume(run: int, plan: Plan, work: Mapping[Host, Sequence[Item]], store: Store) -> None:
+def resume(
+    run: int, plan: Plan, work: Mapping[Host, Sequence[Item]], store: Store, observer: events.Observer
+) -> None:
     numbers = {item.number for items in work.values() for item in items}
-    with open_display() as display:
-        trials = _prepare([item for item in plan.items if item.number in numbers], display)
-        store.reopen_run(run)
-        _execute(run, plan, work, trials, store, display)
+    trials = _prepare([item for item in plan.items if item.number in numbers], observer)
+    store.reopen_run(run)
+    _execute(run, plan, work, trials, store, observer)
 
 
-def _prepare(items: Sequence[Item], display: Display) -> dict[int, Trial]:
+def _prepare(items: Sequence[Item], observer: events.Observer) -> dict[int, Trial]:
     """Every workload is trained before any host starts, so bad input costs no host any time."""
 
     def pause() -> None:
-        display.preparing("Waiting for a round that another run is timing on this machine")
+        observer.preparing("Waiting for a round that another run is timing on this machine")
         time.sleep(0.05)
 
     def step(counter: str, text: str) -> None:
-        display.preparing(text + counter)
+        observer.preparing(text + counter)
 
     trials = {}
     for number, item in enumerate(items, start=1):
         counter = f" (workload {number} of {len(items)})" if len(items) > 1 else ""
         with quiet.preparing(pause):
             trial = trials[item.number] = prepare_trial(item.workload, item.batch, partial(step, counter))
-        display.note(f"{trial.record.dataset}: {trial.summary}")
+        observer.note(f"{trial.record.dataset}: {trial.summary}")
     return trials
 
 
@@ -79,24 +85,24 @@ def _execute(
     work: Mapping[Host, Sequence[Item]],
     trials: Mapping[int, Trial],
     store: Store,
-    display: Display,
+    observer: events.Observer,
 ) -> None:
     threads, recorder = Threads(), Recorder(store, run)
     visits = []
     for host, items in work.items():
-        line = Line(host.name, threads.send, threads.cancel, display.ask)
+        line = Line(host.name, threads.send, threads.cancel, observer.ask)
         visits.append(Visit(line, host, run, plan, [(item, trials[item.number]) for item in items]))
 
     def consume(event: events.Event) -> None:
         recorder.record(event)
-        display.show(event)
+        observer.show(event)
 
-    display.begin(run, [host.name for host in work])
+    observer.begin(run, [host.name for host in work])
     try:
         threads.run(visits, consume)
     except KeyboardInterrupt:
         store.finish_run(run, "interrupted")
-        display.note(f"Interrupted. Finished rounds are kept; `farm resume {run}` does the rest.")
+        observer.note(f"Interrupted. Finished rounds are kept; `farm resume {run}` does the rest.")
         return
     wrong = any(result.verified is False for result in store.results(run))
     store.finish_run(run, "wrong" if wrong else "incomplete" if store.failures(run) else "complete")

@@ -10,11 +10,11 @@ from operator import truediv
 from farm.bench.duel import Contender, Toolchain, duel
 from farm.fleet.visit import RETRY_SECONDS
 from farm.hosts import Host
+from farm.labels import series_label
 from farm.plan import Effort
 from farm.stats import SAME_WITHIN, Estimate, Verdict, estimate, verdict
 from farm.tracking.judge import Evidence
 from farm.transport import Cancel, HostFailure, Session, open_session
-from farm.views.labels import series_label
 from farm.views.tables import printable
 from farm.workloads import WorkloadSpec
 from farm_db import Result, Store

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from farm import labels
 from farm.analysis.changes import changes, same_build
 from farm.stats import Estimate
-from farm.views import labels
 from farm.views.tables import Cell, Table, print_output
 from farm_db import Alert, Interval, Kind, Result, State, Store
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from farm import labels
 from farm.analysis.side_by_side import Entry, SideBySide, grouped, ranks
-from farm.views import labels
-from farm.views.run import result_document, result_record, summary_document
+from farm.views.run import result_document, result_record, speedup_cell, summary_document
 from farm.views.tables import Cell, Table, print_output
 
 # For each `--by`: what its rows are, then an entry's row and column.
@@ -77,7 +77,7 @@ def _cells(entry: Entry, first: Entry) -> dict[str, object]:
     cells: dict[str, object] = {"ns/row": (f"({kernel.isa}) " if kernel.isa else "") + labels.time_text(time)}
     for baseline, speedup in entry.summary.speedups.items():
         if baseline != kernel.method:
-            cells[f"vs {baseline}"] = labels.speedup_cell(speedup, entry.result.machine.emulated)
+            cells[f"vs {baseline}"] = speedup_cell(speedup, entry.result.machine.emulated)
     if entry is not first:
         cells["change"] = f"{time / first.summary.ns_per_row.value - 1:+.1%}"
     return cells

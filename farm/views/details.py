@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from farm import labels
 from farm.errors import InputError
-from farm.views import labels
 from farm.views.tables import Cell, Table, print_output, print_table, printable
 from farm_db import Result, Source, Store
 

@@ -8,8 +8,8 @@ from datetime import datetime
 from statistics import median
 from typing import Any
 
+from farm import labels
 from farm.analysis.history import History
-from farm.views import labels
 from farm.views.run import result_document
 from farm.views.tables import Cell, Table, print_output
 from farm.views.terminal import print_lines

@@ -10,9 +10,9 @@ from rich.live import Live
 from rich.text import Text
 
 from farm import events
+from farm.labels import BASELINES, setup_label, speedup_text, time_text
 from farm.transport.passphrase import ask_passphrase
 from farm.views import live_cells, live_layout
-from farm.views.labels import BASELINES, setup_label, speedup_text, time_text
 from farm.views.live_state import HostState
 from farm.views.tables import printable
 

@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
+from farm.labels import BASELINES, time_text
 from farm.stats import Verdict, verdict
-from farm.views.labels import BASELINES, time_text
 from farm.views.live_state import HostState
 from farm.views.tables import printable
 from farm_db import Interval

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from farm.labels import BASELINES
 from farm.views import live_cells as cells
-from farm.views.labels import BASELINES
 from farm.views.live_cells import cell
 from farm.views.live_state import HostState
 

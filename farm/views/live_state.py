@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from farm import events
-from farm.views.labels import BASELINES, kernel_label, shape_label
+from farm.labels import BASELINES, kernel_label, shape_label
 from farm_db import MachineRecord, Summary
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from farm import labels
 from farm.errors import ExitStatus
-from farm.views import labels
 from farm.views.alerts import Finding, advice, alert_document, alert_tables, by_host_and_cause
 from farm.views.run import failure_document, failure_tables
 from farm.views.tables import Table, markdown, printable

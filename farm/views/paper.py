@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from farm import labels
 from farm.analysis import paper
 from farm.analysis.side_by_side import Entry, SideBySide, grouped
 from farm.errors import InputError
-from farm.views import labels
 from farm.views.tables import Cell, Table, print_output
 
 _LEGEND = (

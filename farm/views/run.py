@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from farm import labels
 from farm.stats import verdict
-from farm.views import labels
 from farm.views.tables import Cell, Table, print_output
 from farm_db import Interval, Log, Result, Store, Summary
 
@@ -139,9 +139,18 @@ def _row(result: Result) -> list[object]:
         )
         return [name, reason, *[""] * len(labels.BASELINES), 0]
     speedups = [
-        labels.speedup_cell(summary.speedups.get(baseline), result.machine.emulated)
+        speedup_cell(summary.speedups.get(baseline), result.machine.emulated)
         if baseline != result.kernel.method
         else ""
         for baseline in labels.BASELINES
     ]
     return [name, labels.time_text(summary.ns_per_row.value), *speedups, summary.rounds]
+
+
+def speedup_cell(speedup: Interval | None, emulated: bool) -> Cell:
+    if speedup is None:
+        return Cell("")
+    faster, slower = (speedup.low or 0) > 1, (speedup.high or 1) < 1
+    return Cell(
+        labels.speedup_text(speedup), "dim" if emulated else "green" if faster else "red" if slower else ""
+    )

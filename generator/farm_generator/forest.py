@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 LEAF = -1
-MAX_NODES = 50_000_000
+MAX_NODES = 30_000_000  # so that every leaf has a key of its own in interleaved.h
 MAX_FEATURES = 1_000_000
 MAX_LEAF_VALUES = 250_000_000  # leaves x classes: byte offsets into them must fit 31 bits
 

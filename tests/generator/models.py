@@ -38,6 +38,7 @@ def random_case(seed):
     rows = random.normal(size=(2500, features)) * 10.0 ** random.integers(-3, 4, features)
     rows[:, 1::3] = np.sign(rows[:, 1::3])
     rows[:, 2::4] = random.integers(-4, 9, rows[:, 2::4].shape)
+    rows[:, 4:12] = rows[:, 4:12] > 0
     signal = np.tanh(rows / rows.std(axis=0)) @ random.normal(size=features) + random.normal(size=len(rows))
     rows[random.random(rows.shape) < 0.1 * (seed % 2)] = np.nan
     kind = ExtraTreesClassifier if seed % 3 == 2 else RandomForestClassifier

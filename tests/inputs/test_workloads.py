@@ -140,7 +140,7 @@ def test_bad_input_is_refused(frame, options, cause):
 
 def test_a_forest_past_the_limit_is_refused_after_its_first_trees():
     steps = []
-    with pytest.raises(InputError, match="the limits are 50,000,000 nodes"):
+    with pytest.raises(InputError, match="the limits are 30,000,000 nodes"):
         prepare(
             WorkloadSpec("digits", label="30", task="regression", trees=100_000, depth=0),
             progress=steps.append,

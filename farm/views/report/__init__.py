@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from farm import labels
 from farm.analysis.history import histories
 from farm.analysis.selection import on_latest_setups
 from farm.analysis.side_by_side import SideBySide
-from farm.views import labels
 from farm.views.alerts import advice, findings
 from farm.views.report.figures import heat_maps, history_data, register_figures
 from farm_db import Kind, Result, State, Store

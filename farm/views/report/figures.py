@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from farm import labels
 from farm.analysis import paper
 from farm.analysis.history import History
 from farm.analysis.side_by_side import Entry, SideBySide, best_of, grouped, unique_names
-from farm.views import labels
 
 POINT_FIELDS = 7  # of a Point: its run, then time and speedup, each with its bounds
 

@@ -40,7 +40,9 @@ INLINE void apply_link(sum_t *values) {
 
 INLINE int32_t finish_row(sum_t *values, sum_t *scores) {
     int32_t label = 0;
-    UNROLLED for (int k = 0; k < SUM_STRIDE; k++) scores[k] = values[k] / (sum_t)DIVISOR * (sum_t)SCALE;
+    UNROLLED for (int k = 0; k + 1 < SUM_STRIDE; k += 2)
+        *(sum_pair *)(scores + k) = *(const sum_pair *)(values + k) / (sum_t)DIVISOR * (sum_t)SCALE;
+    if (SUM_STRIDE % 2) scores[SUM_STRIDE - 1] = values[SUM_STRIDE - 1] / (sum_t)DIVISOR * (sum_t)SCALE;
     if (LABEL_RULE == TOP_SUM || LABEL_RULE == TOP_SUM_OR_ZERO)
         label = SUMS > 1 ? first_largest(scores, SUMS) : LABEL_RULE == TOP_SUM ? scores[0] > 0 : scores[0] >= 0;
     apply_link(scores);

@@ -7,6 +7,9 @@
      shuffle(table, index)                        table[index % 16], or 0 where the index is negative
      saturated_difference(a, b)
    Further levels, and all of them without such vectors, take a row at a time. */
+#ifndef RANKS_H
+#define RANKS_H
+
 #include "masks.h"
 
 enum { STRIP_COLUMNS = 4, BYTE_LEVELS = 8, FEW_THRESHOLDS = 5, SEARCHES = 8 };
@@ -71,17 +74,16 @@ INLINE void split_strip(const float *rows, size_t stride, split_column *columns,
     }
 }
 
-/* `split_strip` for rows that cannot be read as they are: too few, too narrow, or with NaN of either sign. */
-static void split_copy(const float *rows, size_t n, split_column *columns, size_t vector) {
-    typedef VECTOR(float, 16) quad;
+typedef VECTOR(float, 16) quad;
+
+/* For a strip that cannot be read as it is: too short, too narrow, or with NaN, which must lose its sign. */
+static void copy_strip(const float *rows, size_t n, quad *copy, size_t count) {
     typedef VECTOR(uint32_t, 16) quad_bits;
-    quad copy[VECTOR_BYTES];
-    for (size_t row = 0; row < VECTOR_BYTES; row++) {
+    for (size_t row = 0; row < count; row++) {
         quad values = {0};
         memcpy(&values, rows + MIN(row, n - 1) * COLUMNS, MIN(COLUMNS, STRIP_COLUMNS) * sizeof(float));
         copy[row] = (quad)((quad_bits)values & ~((quad_bits)(values != values) << 31));
     }
-    split_strip((const float *)copy, STRIP_COLUMNS, columns, vector);
 }
 
 static void split_columns(const float *rows, size_t n, int has_nan, const uint32_t *strips, size_t count,
@@ -90,8 +92,13 @@ static void split_columns(const float *rows, size_t n, int has_nan, const uint32
         int as_they_are = COLUMNS >= STRIP_COLUMNS && !has_nan && row + VECTOR_BYTES <= n;
         for (size_t strip = 0; strip < count; strip++) {
             const float *corner = rows + row * COLUMNS + strips[strip];
-            if (as_they_are) split_strip(corner, COLUMNS, columns + strip * STRIP_COLUMNS, vector);
-            else split_copy(corner, n - row, columns + strip * STRIP_COLUMNS, vector);
+            if (as_they_are) {
+                split_strip(corner, COLUMNS, columns + strip * STRIP_COLUMNS, vector);
+            } else {
+                quad copy[VECTOR_BYTES];
+                copy_strip(corner, n - row, copy, VECTOR_BYTES);
+                split_strip((const float *)copy, STRIP_COLUMNS, columns + strip * STRIP_COLUMNS, vector);
+            }
         }
     }
 }
@@ -153,4 +160,6 @@ static void compare_vectors(const split_floats *column, size_t n, const search_c
         }
     }
 }
+#endif
+
 #endif

@@ -6,9 +6,13 @@
    slicing/ plans the tables. */
 #include "ranks.h"
 #include "stragglers.h"
+#ifdef HAS_SHUFFLES
+#include "flags.h"
+#endif
 
 struct feature {
-    uint32_t column, panel_column, thresholds;
+    uint32_t column, thresholds;
+    int32_t panel_column; /* negative in a flag strip */
     uint32_t low_bits; /* if not 0, a threshold's mask is put together from the rank's high and low bits */
     uint32_t first_key, first_chunk, first_mask;
 };
@@ -37,11 +41,12 @@ struct sliced {
     mask masks[MASKS]; /* the first has every row */
     mask reach[2][WIDEST_LEVEL];
     mask rank_planes[16], turns[8];
-    octet rank[2], codes[GROUP_TREES];
+    octet rank[2], codes[MAX(GROUP_TREES, 2)];
     uint32_t found[GROUP_TREES * FOUND_STRIDE];
     struct straggler stragglers[GROUP_TREES * SLICED_ROWS];
 #ifdef HAS_SHUFFLES
     split_column columns[PANEL_STRIPS * STRIP_COLUMNS];
+    strip_bits flags[FLAG_STRIPS + 1];
 #endif
 };
 
@@ -64,7 +69,8 @@ INLINE void mask_feature(const float *rows, size_t n, int has_nan, const struct 
 
     if (has_nan) mask_numbers(column, n, masks - 1);
 #ifdef HAS_SHUFFLES
-    split_floats *split = s->columns[feature->panel_column];
+    if (feature->panel_column < 0) return;
+    const split_floats *split = s->columns[feature->panel_column];
     const search_chunk *chunks = forest_search_chunks + feature->first_chunk;
     if (most <= FEW_THRESHOLDS) {
         compare_vectors(split, n, chunks, most, masks + 1);
@@ -89,6 +95,9 @@ INLINE void mask_feature(const float *rows, size_t n, int has_nan, const struct 
 static void mask_features(const float *rows, size_t n, int has_nan, struct sliced *s) {
     const struct feature *feature = forest_features;
     EACH_PART s->masks[0].part[p] = ~(words){0};
+#ifdef HAS_SHUFFLES
+    if (FLAG_STRIPS) mask_flags(rows, n, s->flags, s->masks);
+#endif
     for (const struct panel *panel = forest_panels; panel < forest_panels + PANELS; panel++) {
 #ifdef HAS_SHUFFLES
         split_columns(rows, n, has_nan, forest_strips + (panel - forest_panels) * PANEL_STRIPS, panel->strips, s->columns);
@@ -141,11 +150,15 @@ INLINE void take_turns(struct progress *at, size_t depth, int count, int has_nan
     flip(s->turns, MIN(DEPTH, 8), codes->planes);
 }
 
-/* Takes each row through one stage's table: the tree's first, or else the one that the last stage found. */
-INLINE void follow(const octet *codes, size_t n, const uint32_t *first, uint32_t *found) {
-    for (size_t eight = 0; eight < n; eight += 8)
-        UNROLLED for (size_t row = eight; row < eight + 8; row++)
-            found[row] = first ? first[codes->of_row[row]] : forest_paths[(size_t)found[row] + codes->of_row[row]];
+/* Takes each row through the tables of one or two stages, from the tree's first or else from what it has found. */
+INLINE void follow(const octet *codes, int stages, size_t n, const uint32_t *first, uint32_t *found) {
+    for (size_t eight = 0; eight < n; eight += 8, found += 8) {
+        const uint8_t *code = codes[0].of_row + eight, *next_code = codes[stages - 1].of_row + eight;
+        UNROLLED for (int k = 0; k < 8; k++) {
+            size_t entry = first ? first[code[k]] : forest_paths[(size_t)found[k] + code[k]];
+            found[k] = stages == 2 ? forest_paths[entry + next_code[k]] : entry;
+        }
+    }
 }
 
 /* Gives the rows' codes if leaves are listed by path, and else their leaves' offsets in `found`. */
@@ -157,10 +170,12 @@ INLINE void slice_trees(struct progress *at, const struct sliced_tree *tree, con
         uint32_t *found = s->found + k * FOUND_STRIDE;
         mask plane = {0};
         for (size_t depth = 0; !depth || depth < tree->depth; depth += 8) {
-            take_turns(at, depth, MIN(tree->depth - depth, 8), has_nan, s, &plane, codes);
+            int second = depth == 8; /* the first two stages are followed in one pass */
+            take_turns(at, depth, MIN(tree->depth - depth, 8), has_nan, s, &plane, codes + second);
             if (LEAVES_BY_PATH) break;
-            if (depth) follow(codes, n, NULL, found);
-            else follow(codes, n, forest_paths + tree->first_path, found);
+            if (second) follow(codes, 2, n, forest_paths + tree->first_path, found);
+            else if (depth) follow(codes, 1, n, NULL, found);
+            else if (tree->depth <= 8) follow(codes, 1, n, forest_paths + tree->first_path, found);
         }
         if (!LEAVES_BY_PATH && tree->walks_on) end = list_stragglers(s->found, k * FOUND_STRIDE, n, end);
     }

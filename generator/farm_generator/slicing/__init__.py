@@ -8,7 +8,8 @@ from farm_generator.engines import Engine, evenest_size
 from farm_generator.layout import Layout
 from farm_generator.slicing.leaves import fits_by_path, plan_leaves
 from farm_generator.slicing.levels import order_nodes
-from farm_generator.slicing.thresholds import PANEL_STRIPS, plan_thresholds
+from farm_generator.slicing.strips import PANEL_STRIPS
+from farm_generator.slicing.thresholds import plan_thresholds
 from farm_generator.slicing.tops import STAGE, WALKED_STEP, Top
 
 SLOTS_IN_MASK = 8  # a slot is 8 bytes
@@ -48,6 +49,7 @@ def plan_sliced(layout: Layout) -> Engine:
         "MASKS": thresholds.masks,
         "PANELS": len(thresholds.tables["panels"]),
         "PANEL_STRIPS": PANEL_STRIPS,
+        "FLAG_STRIPS": len(thresholds.tables["flag_strips"]),
         "WIDEST_LEVEL": widest,
         "DEPTH": max(tree.depth for tree in present),
         "HAS_TWO_PIECES": bool(low.any()),

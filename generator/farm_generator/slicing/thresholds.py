@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from farm_generator.forest import Tree
 from farm_generator.keys import INFINITY_KEY, keys_of, signed_bytes
+from farm_generator.slicing.strips import plan_strips
 from farm_generator.sources import Tables
 
-STRIP_COLUMNS = 4
-PANEL_STRIPS = 4
 BYTE_LEVELS = 8
 FEW_THRESHOLDS = 5
 MOST_THRESHOLDS = (1 << 16) - 1  # in one search; a column with more is searched as several features
@@ -33,7 +32,7 @@ def plan_thresholds(trees: Sequence[Tree], columns: int) -> Thresholds:
     tests = np.concatenate(
         [(tree.feature.astype(np.int64) << 32 | keys_of(tree.threshold32))[tree.inner] for tree in trees]
     )
-    distinct, test_of_node = np.unique(tests, return_inverse=True)
+    distinct, first_tests, test_of_node = np.unique(tests, return_index=True, return_inverse=True)
     column_of, keys = distinct >> 32, distinct.astype(np.uint32)
     ranks = (np.arange(len(distinct)) - np.searchsorted(column_of, column_of)) % MOST_THRESHOLDS + 1
     starts, feature_of_test = np.flatnonzero(ranks == 1), np.cumsum(ranks == 1) - 1
@@ -46,19 +45,13 @@ def plan_thresholds(trees: Sequence[Tree], columns: int) -> Thresholds:
     ]
     chunks = [_search_chunks(tree, int(count)) for tree, count in zip(search_trees, counts, strict=True)]
 
-    # The last strip is moved back, to end with the row.
-    strip_starts = np.minimum(
-        feature_columns // STRIP_COLUMNS * STRIP_COLUMNS, max(columns - STRIP_COLUMNS, 0)
-    )
-    strips, strip_of = np.unique(strip_starts, return_inverse=True)
-    panel_columns = strip_of % PANEL_STRIPS * STRIP_COLUMNS + feature_columns - strip_starts
-    panels = [np.bincount(np.arange(len(strips)) // PANEL_STRIPS), np.bincount(strip_of // PANEL_STRIPS)]
+    lowest = np.concatenate([tree.threshold32[tree.inner] for tree in trees])[first_tests[starts]]
+    strip_tables, panel_columns = plan_strips(columns, feature_columns, counts, lowest, first_masks + 2)
     first_keys, first_chunks = (_offsets(np.array([*map(len, part)], int)) for part in (search_trees, chunks))
-    features = [feature_columns, panel_columns, counts, low_bits, first_keys, first_chunks, first_masks]
+    features = [feature_columns, counts, panel_columns, low_bits, first_keys, first_chunks, first_masks]
     tables: Tables = {
-        "features": np.column_stack(features).astype(np.uint32),
-        "panels": np.column_stack(panels).astype(np.uint32),
-        "strips": strips.astype(np.uint32),
+        **strip_tables,
+        "features": np.column_stack(features).astype(np.int32),
         "search_keys": np.concatenate([np.empty(0, np.uint32), *search_trees]),
         "search_chunks": np.concatenate([np.empty((0, 4, 16), np.uint8), *chunks]),
     }
@@ -71,7 +64,8 @@ def plan_thresholds(trees: Sequence[Tree], columns: int) -> Thresholds:
     return Thresholds(
         tables,
         masks=1 + int(mask_counts.sum()),
-        row_cost=1.5 * len(strips)
+        row_cost=2.5 * len(tables["strips"])
+        + len(tables["flag_strips"])
         + 0.2 * len(tables["search_chunks"])
         + float((deep_levels + 4 * (deep_levels > 0)).sum()),
         high=first + 1 + (rank >> shift),

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from farm.views.tables import Cell
 from farm_db import Interval, KernelRecord, MachineRecord, Result, WorkloadRecord
 
 BASELINES = ("native", "if-else")
@@ -44,13 +43,6 @@ def time_text(ns: float) -> str:
 def speedup_text(speedup: Interval) -> str:
     bounds = "" if speedup.low is None else f" [{speedup.low:.2f}, {speedup.high:.2f}]"
     return f"{speedup.value:.2f}x{bounds}"
-
-
-def speedup_cell(speedup: Interval | None, emulated: bool) -> Cell:
-    if speedup is None:
-        return Cell("")
-    faster, slower = (speedup.low or 0) > 1, (speedup.high or 1) < 1
-    return Cell(speedup_text(speedup), "dim" if emulated else "green" if faster else "red" if slower else "")
 
 
 def change_text(ratio: Interval) -> str:
