@@ -32,6 +32,7 @@ class Predictor:
         self._call = load_library(forest, options).forest_call
         self._score_type = np.dtype(forest.sum_type)
         self._flags = REFUSE_AS_TRAINER | (DOUBLE_SCORES if self._score_type == _FLOAT64 else 0)
+        self._rows_for_a_thread = int(DECISIONS_PER_THREAD / (forest.decisions + 1)) + 1
         self.n_features_in_ = forest.features
         if forest.feature_names is not None:
             self.feature_names_in_ = np.array(forest.feature_names, object)
@@ -68,9 +69,13 @@ class Predictor:
         return np.asarray(table)
 
     def _run(self, rows: NDArray[Any], scores: NDArray[Any] | None, labels: NDArray[Any] | None) -> None:
-        if self._threads == 1:
-            return self._run_slice(rows, scores, labels)
-        count = int(min(self._threads, len(rows) * self._forest.decisions // DECISIONS_PER_THREAD)) or 1
+        count = min(self._threads, len(rows) // self._rows_for_a_thread)
+        if count > 1:
+            self._run_in_threads(count, rows, scores, labels)
+        else:
+            self._run_slice(rows, scores, labels)
+
+    def _run_in_threads(self, count: int, rows: Any, scores: Any, labels: Any) -> None:
         slices = [
             [None if array is None else array[start:end] for array in (rows, scores, labels)]
             for start, end in pairwise(np.linspace(0, len(rows), count + 1, dtype=int))
@@ -81,7 +86,6 @@ class Predictor:
             self._run_slice(*slices[0])
             for other in others:
                 other.result()
-        return None
 
     def _run_slice(self, rows: Any, scores: Any, labels: Any) -> None:
         status = self._call(

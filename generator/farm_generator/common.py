@@ -4,7 +4,8 @@ from string import Template
 
 import numpy as np
 
-from farm_generator.forest import Forest, InCategories, LabelRule, Link, UnsupportedModel, round_down
+from farm_generator.doubles import plan_doubles
+from farm_generator.forest import Forest, InCategories, LabelRule, Link, UnsupportedModel
 from farm_generator.layout import Layout
 from farm_generator.sources import RUNTIME, Sources, Tables, defines
 from farm_generator.target import Target
@@ -18,6 +19,7 @@ _DERIVED = np.dtype("f8, f8, u4, u4, u4, u4")
 
 def common_sources(layout: Layout, target: Target) -> Sources:
     forest, sources = layout.forest, Sources(target)
+    double_tables, double_constants = plan_doubles(layout) if forest.row_type == "float64" else ({}, {})
     tables = {
         "base": np.pad(forest.base, (0, layout.sum_stride - forest.sums)).astype(layout.sum_type),
         "leaves": layout.leaves,
@@ -26,18 +28,17 @@ def common_sources(layout: Layout, target: Target) -> Sources:
         "roots": np.array([placed.root for placed in layout.trees], np.uint32),
         "first_sum": np.array([tree.column for tree in forest.trees], np.uint32),
         **_derived_tables(forest),
-        **(_double_tables(layout) if forest.row_type == "float64" else {}),
+        **double_tables,
     }
-    close_thresholds = "stand_ins" in tables and bool(np.isnan(tables["stand_ins"]).any())
     header = Template(RUNTIME["forest.h"].decode())
     sources.add("forest.h", header.substitute(features=forest.features, outputs=forest.outputs))
-    sources.add("model.h", _model_header(layout, close_thresholds))
+    sources.add("model.h", _model_header(layout) + defines(double_constants))
     sources.add_tables("model", tables)
     sources.add("walk.c")
     return sources
 
 
-def _model_header(layout: Layout, close_thresholds: bool) -> str:
+def _model_header(layout: Layout) -> str:
     forest = layout.forest
     constants = {
         "TREES": len(forest.trees),
@@ -50,7 +51,6 @@ def _model_header(layout: Layout, close_thresholds: bool) -> str:
         "LINK": forest.link.name,
         "LABEL_RULE": "NO_LABELS" if forest.classes is None else forest.label_rule.name,
         "COMPARES_DOUBLES": forest.row_type == "float64",
-        "HAS_CLOSE_THRESHOLDS": close_thresholds,
         "ACCEPTS_NAN": bool(forest.accepts_nan),
         "ACCEPTS_INFINITY": bool(forest.accepts_infinity),
     }
@@ -77,23 +77,3 @@ def _derived_tables(forest: Forest) -> Tables:
     bit_set, set_bits = np.zeros(first_bit // 8 + 1, np.uint8), np.array(members, np.int64)
     np.bitwise_or.at(bit_set, set_bits // 8, (1 << set_bits % 8).astype(np.uint8))
     return {"derived": np.array(records, _DERIVED), "categories": bit_set}
-
-
-def _double_tables(layout: Layout) -> Tables:
-    """What lets float32 kernels be exact on float64 rows: see `stand_in` in columns.h."""
-    every_column = np.arange(layout.forest.columns)
-    columns = np.concatenate([layout.splits("feature"), every_column])
-    bounds = np.concatenate([layout.splits("threshold"), np.full(len(every_column), np.inf)])
-    order = np.lexsort((bounds, columns))
-    columns, bounds = columns[order], bounds[order]
-    distinct = np.r_[True, (columns[1:] != columns[:-1]) | (bounds[1:] != bounds[:-1])]
-    columns, bounds = columns[distinct], bounds[distinct]
-
-    stand_ins = round_down(bounds)
-    stand_ins[np.r_[False, (columns[1:] == columns[:-1]) & (stand_ins[1:] == stand_ins[:-1])]] = np.nan
-    return {
-        "first_bound": np.searchsorted(columns, np.arange(len(every_column) + 1)).astype(np.uint32),
-        "bounds": bounds,
-        "stand_ins": stand_ins,
-        "exact_thresholds": layout.beside_nodes("threshold"),
-    }

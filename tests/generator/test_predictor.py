@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_wine
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
 import farm
@@ -114,3 +114,18 @@ def test_its_own_threads_work_after_a_fork(monkeypatch):
     child.start()
     child.join(60)
     assert child.exitcode == 0
+
+
+def test_doubles_keep_their_side_of_thresholds_that_floats_cannot_tell_apart():
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(3000, 4)) * [1, 100, 1e-46, 1e60] + [0, 1.7e9, 0, 0]
+    model = HistGradientBoostingRegressor(max_iter=30).fit(rows, (rows - rows.mean(0)) @ (1 / rows.std(0)))
+    splits = np.concatenate([tree.nodes[tree.nodes["is_leaf"] == 0] for (tree,) in model._predictors])
+    edges = np.tile(rows[: len(splits)], (3, 1))
+    sides = [
+        np.nextafter(splits["num_threshold"], side) for side in (-np.inf, splits["num_threshold"], np.inf)
+    ]
+    edges[np.arange(len(edges)), np.tile(splits["feature_idx"], 3)] = np.concatenate(sides)
+    fast = farm.compile(model, "native")
+    for table in (rows, edges):
+        assert_array_equal(fast.predict(table), model.predict(table))

@@ -40,8 +40,16 @@ extern HIDDEN const uint32_t forest_first_bound[];
 extern HIDDEN const double forest_bounds[], forest_exact_thresholds[];
 extern HIDDEN const float forest_stand_ins[];
 
+/* A bit for each hash of a column and a float. It is set for the floats on either side of each threshold. */
+extern HIDDEN const uint8_t forest_near_bounds[];
+
 INLINE float stand_in(double value, size_t column) {
-    if ((float)value == value || value != value) return (float)value;
+    float nearest = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &nearest, sizeof bits);
+    uint32_t hash = (bits + (uint32_t)column) * HASH_FACTOR >> (32 - HASH_BITS);
+    if (__builtin_expect(!(forest_near_bounds[hash / 8] >> hash % 8 & 1), 1) || nearest == value || value != value)
+        return nearest;
     size_t at = forest_first_bound[column];
     for (size_t count = forest_first_bound[column + 1] - at; count > 1; count -= count / 2)
         at += count / 2 & -(size_t)(value > forest_bounds[at + count / 2 - 1]);
@@ -85,7 +93,11 @@ static void fill_columns(const void *rows, size_t n, int is_double, float *colum
         for (; at < n * COLUMNS; at++) columns[at] = (float)values[at];
         return;
     }
-    for (const char *row = rows; n--; row += row_bytes)
-        for (size_t column = 0; column < COLUMNS; column++)
-            columns[at++] = stand_in(column_value(row, is_double, column), column);
+    for (const char *row = rows; n--; row += row_bytes, columns += COLUMNS) {
+        if (!is_double) memcpy(columns, row, row_bytes);
+        for (size_t column = 0; is_double && column < FOREST_FEATURES; column++)
+            columns[column] = stand_in(((const double *)row)[column], column);
+        for (size_t column = FOREST_FEATURES; column < COLUMNS; column++)
+            columns[column] = stand_in(column_value(row, is_double, column), column);
+    }
 }
