@@ -20,11 +20,13 @@ def cached_folder(kind: str, key: str, fill: Callable[[Path], object]) -> Path:
         return folder
     cache_root().mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds users' rows and runnable code
     folder.parent.mkdir(exist_ok=True)
-    with FileLock(folder.parent / f"{key}.lock"):
+    lock = folder.parent / f"{key}.lock"
+    with FileLock(lock):
         if not folder.is_dir():
             with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
                 draft = Path(scratch, key)
                 draft.mkdir()
                 fill(draft)
                 draft.rename(folder)
+    lock.unlink(missing_ok=True)  # whoever still waits on it will find the folder
     return folder

@@ -21,7 +21,8 @@ REFUSALS = {2: "NaN", 3: "infinity or a value too large for float32"}
 
 DECISIONS_PER_THREAD = 2_000_000  # less work than this does not pay for starting a thread
 
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_LABEL = np.dtype(np.int32)
+_READ_IN_PLACE = {np.dtype(np.float32), np.dtype(np.float64)}
 
 
 class Predictor:
@@ -31,7 +32,7 @@ class Predictor:
         self._forest, self._options, self._threads = forest, options, threads
         self._call = load_library(forest, options).forest_call
         self._score_type = np.dtype(forest.sum_type)
-        self._flags = REFUSE_AS_TRAINER | (DOUBLE_SCORES if self._score_type == _FLOAT64 else 0)
+        self._flags = REFUSE_AS_TRAINER | (DOUBLE_SCORES if forest.sum_type == "float64" else 0)
         self._rows_for_a_thread = int(DECISIONS_PER_THREAD / (forest.decisions + 1)) + 1
         self.n_features_in_ = forest.features
         if forest.feature_names is not None:
@@ -49,7 +50,7 @@ class Predictor:
             table = self._as_array(table)
         if table.ndim != 2 or table.shape[1] != self.n_features_in_:
             raise InputError(f"Expected rows of {self.n_features_in_} features, not shape {table.shape}.")
-        if table.dtype is not _FLOAT32 and table.dtype is not _FLOAT64:
+        if table.dtype not in _READ_IN_PLACE:
             if table.dtype.kind == "c":
                 raise InputError("Complex values are not supported.")
             table = table.astype(self._forest.integer_type, order="C")
@@ -69,13 +70,13 @@ class Predictor:
         return np.asarray(table)
 
     def _run(self, rows: NDArray[Any], scores: NDArray[Any] | None, labels: NDArray[Any] | None) -> None:
-        count = min(self._threads, len(rows) // self._rows_for_a_thread)
-        if count > 1:
-            self._run_in_threads(count, rows, scores, labels)
-        else:
+        if self._threads == 1 or len(rows) < 2 * self._rows_for_a_thread:
             self._run_slice(rows, scores, labels)
+        else:
+            self._run_in_threads(rows, scores, labels)
 
-    def _run_in_threads(self, count: int, rows: Any, scores: Any, labels: Any) -> None:
+    def _run_in_threads(self, rows: Any, scores: Any, labels: Any) -> None:
+        count = min(self._threads, len(rows) // self._rows_for_a_thread)
         slices = [
             [None if array is None else array[start:end] for array in (rows, scores, labels)]
             for start, end in pairwise(np.linspace(0, len(rows), count + 1, dtype=int))
@@ -116,9 +117,9 @@ class Classifier(Predictor):
 
     def predict(self, X: Any) -> NDArray[Any]:  # noqa: N803
         rows = self._rows(X)
-        labels = np.empty(len(rows), np.int32)
+        labels = np.empty(len(rows), _LABEL)
         self._run(rows, None, labels)
-        return self.classes_.take(labels)
+        return self.classes_[labels]
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:  # noqa: N803
         rows = self._rows(X)

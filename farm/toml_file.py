@@ -48,5 +48,5 @@ def validate(model: type[Model], data: Mapping[str, Any], where: str) -> Model:
     except ValidationError as error:
         first = error.errors()[0]
         cause = first["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        key = f"{first['loc'][0]}: " if first["loc"] else ""
-        raise InputError(f"{where}: {key}{cause}.") from error
+        key = f"{first['loc'][0]}: " if first["loc"] and not cause.startswith("Unknown") else ""
+        raise InputError(f"{where}: {key}{cause}{'' if cause[-1] in '.?' else '.'}") from error

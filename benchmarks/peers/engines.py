@@ -6,6 +6,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -60,18 +61,18 @@ def _treelite_model(case: Case) -> Any:
 
 
 def _onedal(case: Case) -> Iterator[Contender]:
-    """Through the algorithm objects, which skip the estimators' checks."""
+    """Through the algorithm objects, which skip the estimators' checks. Each serves one batch size."""
     daal4py.daalinit(1)
     settings = {"nClasses": case.classes, "fptype": "float", "resultsToEvaluate": "computeClassProbabilities"}
     if case.boosted:
         boosted = daal4py.mb.convert_model(case.model).daal_model_
-        classify = daal4py.gbt_classification_prediction(**settings)
-        yield Contender("oneDAL", lambda rows: classify.compute(rows, boosted).probabilities)
+        classify = cache(lambda n: daal4py.gbt_classification_prediction(**settings))
+        yield Contender("oneDAL", lambda rows: classify(len(rows)).compute(rows, boosted).probabilities)
         return
     if case.classes == 2:
         converted = daal4py.mb.convert_model(_treelite_model(case)).daal_model_
-        regress = daal4py.gbt_regression_prediction(fptype="float")
-        yield Contender("oneDAL", lambda rows: regress.compute(rows, converted).prediction)
+        regress = cache(lambda n: daal4py.gbt_regression_prediction(fptype="float"))
+        yield Contender("oneDAL", lambda rows: regress(len(rows)).compute(rows, converted).prediction)
 
     def train(folder: Path) -> None:
         rows, labels = case.training
@@ -87,8 +88,8 @@ def _onedal(case: Case) -> Iterator[Contender]:
         )
 
     own = pickle.loads((case.built("onedal", train) / "model").read_bytes())
-    vote = daal4py.decision_forest_classification_prediction(**settings)
-    yield Contender("oneDAL", lambda rows: vote.compute(rows, own).probabilities, same_model=False)
+    vote = cache(lambda n: daal4py.decision_forest_classification_prediction(**settings))
+    yield Contender("oneDAL", lambda rows: vote(len(rows)).compute(rows, own).probabilities, same_model=False)
 
 
 def _ydf(case: Case) -> Iterator[Contender]:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_wine
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
@@ -129,3 +130,11 @@ def test_doubles_keep_their_side_of_thresholds_that_floats_cannot_tell_apart():
     fast = farm.compile(model, "native")
     for table in (rows, edges):
         assert_array_equal(fast.predict(table), model.predict(table))
+
+
+def test_doubles_that_came_from_another_process_stay_doubles():
+    rows = 1.7e9 + np.arange(400.0).reshape(-1, 1)
+    model = LGBMRegressor(n_estimators=3, verbose=-1).fit(rows, rows[:, 0] % 100)
+    assert_array_equal(
+        farm.compile(model, "native").predict(pickle.loads(pickle.dumps(rows))), model.predict(rows)
+    )

@@ -22,4 +22,4 @@ def build(layout: Layout, options: Options, sources: Sources) -> None:
         )
 
 
-METHOD = Method("auto", "The best of the last two for the model, CPU and batch", build, vectors=True)
+METHOD = Method("auto", "bit-sliced or interleaved, as suits the model and the batch", build, vectors=True)
