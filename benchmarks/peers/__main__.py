@@ -58,8 +58,8 @@ def two_threads(case: Case, rows: Any) -> float:
     return best[0] / best[1]
 
 
-def measure(case: Case) -> dict[str, Any]:
-    peers, auto = list(contenders(case)), ours(case, "auto")
+def measure(case: Case, with_tl2cgen: bool) -> dict[str, Any]:
+    peers, auto = list(contenders(case, with_tl2cgen)), ours(case, "auto")
     capped = [ours(case, "auto", "avx2")] if local_target().arch == "x86_64" else []
     methods = [ours(case, method) for method in ("bit-sliced", "interleaved") if case.name in UNUSUAL]
     expected = case.model.predict_proba(case.rows)
@@ -75,10 +75,9 @@ def measure(case: Case) -> dict[str, Any]:
 
     result: dict[str, Any] = {"nodes": case.nodes, "errors": errors}
     result["batch"] = batches(len(case.rows), case.rows, [*capped, *methods, *peers], 7)
-    result["one row from C"] = fastest(
-        race([from_c(each, case) for each in (auto, *peers) if each.from_c], 5)
-    )
-    result["one row from Python"] = batches(1, case.rows[:2048], [*methods, *peers], 3)
+    if callable_from_c := [peer for peer in peers if peer.from_c]:
+        result["one row from C"] = fastest(race([from_c(each, case) for each in (auto, *callable_from_c)], 3))
+    result["one row from Python"] = batches(1, case.rows[:1024], [*methods, *peers], 3)
     many = np.resize(case.rows, (min(MILLION, MOST_VALUES // case.rows.shape[1]), case.rows.shape[1]))
     if case.name in UNUSUAL:
         for size in (8, 100):
@@ -89,8 +88,8 @@ def measure(case: Case) -> dict[str, Any]:
         ]
         result["a million rows"] = batches(len(many), many, [*methods, *rivals], 2)
     elif case.trees == 100:
-        theirs = min(peer.build_seconds for peer in peers if peer.build_seconds)
-        result["build"] = {"farm auto": cold_build(case), "TL2cgen": theirs}
+        if theirs := [peer.build_seconds for peer in peers if peer.build_seconds]:
+            result["build"] = {"farm auto": cold_build(case), "TL2cgen": min(theirs)}
         result["two threads"] = two_threads(case, many[:200_000])
     return result
 
@@ -100,11 +99,12 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a part of the workloads' names")
     parser.add_argument("--plot", type=Path, help="an SVG file to draw the batch times in")
     parser.add_argument("--json", type=Path, help="a file for every figure")
+    parser.add_argument("--no-tl2cgen", nargs="*", default=[], help="workloads not to wait for its build on")
     arguments = parser.parse_args()
     results = {}
     for name in (name for name in STANDARD | UNUSUAL if arguments.only in name):
         print(name, file=sys.stderr, flush=True)
-        results[name] = measure(load_case(name))
+        results[name] = measure(load_case(name), name not in arguments.no_tl2cgen)
         if arguments.json:
             arguments.json.write_text(json.dumps(results, indent=1))
     print_tables(results)

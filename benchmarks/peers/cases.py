@@ -86,11 +86,11 @@ STANDARD: Recipes = {
 }
 UNUSUAL: Recipes = {
     "800 features 30x8": (partial(_synthetic, 800, 2), _forest(30, 8)),
-    "30 classes 30x8": (partial(_synthetic, 40, 30), _forest(30, 8)),
-    "bank 20 trees, no depth limit": (partial(_named, "bank"), _forest(20, None)),
-    "magic XGBoost 1000x6": (
+    "30 classes 20x7": (partial(_synthetic, 40, 30), _forest(20, 7)),
+    "bank 10 trees, no depth limit": (partial(_named, "bank"), _forest(10, None)),
+    "magic XGBoost 1000x4": (
         partial(_named, "magic"),
-        XGBClassifier(n_estimators=1000, max_depth=6, n_jobs=1),
+        XGBClassifier(n_estimators=1000, max_depth=4, n_jobs=1),
     ),
     "spambase, 15% NaN, LightGBM 300x6": (partial(_named, "spambase", 0.15), _lightgbm()),
 }

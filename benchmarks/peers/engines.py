@@ -27,9 +27,7 @@ from xgboost import XGBClassifier
 
 from benchmarks.peers.cases import Case
 
-BOTH_TL2CGEN_BUILDS_UP_TO = (
-    70_000  # nodes. Larger forests get the quantized build alone, which is faster there
-)
+BOTH_TL2CGEN_BUILDS_UP_TO = 60_000  # nodes; on deep forests the quantized build is the faster one
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,8 @@ class Contender:
     build_seconds: float | None = None
 
 
-def contenders(case: Case) -> Iterator[Contender]:
-    for engine in (_onedal, _ydf, _tl2cgen, _lleaves, _onnx, _trainer, _xgboost):
+def contenders(case: Case, with_tl2cgen: bool) -> Iterator[Contender]:
+    for engine in (_onedal, _ydf, _lleaves, _onnx, _trainer, _xgboost, *[_tl2cgen] * with_tl2cgen):
         yield from engine(case)
 
 

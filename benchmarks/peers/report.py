@@ -35,7 +35,7 @@ def print_tables(results: Results) -> None:
     standard = {name: result for name, result in results.items() if name in STANDARD}
     ways = ["batch", "one row from C", "one row from Python"]
     rows = [
-        [name, f"{result['nodes']:,}", *(_duel(result[way]) for way in ways)]
+        [name, f"{result['nodes']:,}", *(_duel(result[way]) if way in result else None for way in ways)]
         for name, result in standard.items()
     ]
     _print(["Workload", "Nodes", *ways], rows)
