@@ -97,7 +97,7 @@ def _ydf(case: Case) -> Iterator[Contender]:
     def train(folder: Path) -> None:
         shape = {"label": "y", "num_trees": case.trees, "max_depth": case.depth + 1}
         if case.boosted:
-            learner = ydf.GradientBoostedTreesLearner(**shape, early_stopping="NONE", validation_ratio=0)
+            learner = ydf.GradientBoostedTreesLearner(**shape, early_stopping="NONE", validation_ratio=0.0)
         else:
             learner = ydf.RandomForestLearner(
                 **shape, min_examples=1, winner_take_all=False, compute_oob_performances=False
