@@ -9,6 +9,7 @@ from importlib.resources import files
 
 from farm.hosts import Host
 from farm.transport.link import Link
+from farm.transport.pipe import waiting_shell
 from farm.transport.text import plain_text, shell_word, shell_words
 
 REMOTE = files("farm.transport") / "remote"
@@ -38,7 +39,10 @@ def boot(link: Link, host: Host, on_wait: Callable[[str], object]) -> dict[str, 
 
 def _allocate(link: Link, host: Host, on_wait: Callable[[str], object]) -> None:
     link.stage = "queue"
-    settings = f"beat={math.ceil(host.timeout / 5)}\nset -- {shell_words(host.slurm)}\n"
+    settings = (
+        f"beat={math.ceil(host.timeout / 5)} shell={shlex.quote(waiting_shell(host.timeout))}\n"
+        f"set -- {shell_words(host.slurm)}\n"
+    )
     _send_script(link, settings, "slurm.sh")
 
     def report(line: str) -> None:
@@ -50,7 +54,8 @@ def _allocate(link: Link, host: Host, on_wait: Callable[[str], object]) -> None:
 
 def _send_script(link: Link, settings: str, name: str) -> None:
     # The braces make the shell read it all before it starts, so that what follows is left for the supervisor.
-    link.send(f"{{\nexec 2>&1\n{settings}{(REMOTE / name).read_text()}}}\n".encode())
+    arrived = '[ -z "$FARM_TIMER" ] || kill "$FARM_TIMER"; unset FARM_TIMER'
+    link.send(f"{{\nexec 2>&1\n{arrived}\n{settings}{(REMOTE / name).read_text()}}}\n".encode())
 
 
 @cache

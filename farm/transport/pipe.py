@@ -1,11 +1,22 @@
 """What a transport is: a stream of bytes to and from /bin/sh on a host."""
 
+import math
 import socket
 import subprocess
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
+
+
+def waiting_shell(seconds: float) -> str:
+    """A script that becomes a shell on stdin, which ends itself if no script comes to kill $FARM_TIMER.
+
+    A black-holed connection would leave it waiting for ever. In single quotes, this means the same to bash,
+    tcsh and fish.
+    """
+    timer = f"sleep {math.ceil(seconds)} >&2 & echo $! ; exec >&2; wait $! && kill 0"
+    return f"FARM_TIMER=$( ({timer}) 2>/dev/null & ); export FARM_TIMER; exec /bin/sh"
 
 
 class Pipe(Protocol):

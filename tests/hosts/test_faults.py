@@ -15,7 +15,8 @@ from benchmarks.soak import FAULTS, WORKLOAD, soak
 from farm.bench import bench
 from farm.fleet import visit
 from farm.hosts import Host
-from farm.transport import HostFailure, open_session
+from farm.transport import Cancel, HostFailure, open_session
+from farm.transport.ssh.pipe import SshPipe
 from farm_db import connection
 from tests.servers.entries import write_hosts
 from tests.servers.faulty import FaultyHost, on_small_disk
@@ -41,6 +42,7 @@ def nothing_is_left(far, tmp_path, monkeypatch):
     with open_session(Host(name="next", **far.entry()), on_wait=pytest.fail) as session:
         session.lock("the next run")
         assert len(list(far.workdir.glob("farm-files/scratch/*"))) == 1
+    wait_until(lambda: not far.sshd.processes(), seconds=10)
 
 
 @pytest.fixture
@@ -64,6 +66,14 @@ def assert_resumes(farm):
     resumed = farm("resume", "--force", "--format", "json")
     assert resumed.status == 0, resumed.stderr
     assert [result["rounds"] for result in resumed.json["results"]] == [3, 3, 3]
+
+
+def test_a_shell_whose_script_is_black_holed_does_not_wait_for_ever(far):
+    with closing(SshPipe(Host(name="far", **far.entry(timeout=1)), Cancel(), None)) as pipe:
+        pipe.open()
+        wait_until(lambda: "/bin/sh " in far.sshd.processes().values())
+        far.relay.black_hole()
+    wait_until(lambda: not far.sshd.processes(), seconds=10)
 
 
 @pytest.mark.parametrize(
@@ -132,8 +142,7 @@ def test_a_locked_database(far, farm, when, tmp_path, monkeypatch):
     monkeypatch.setattr(connection, "LOCK_WAIT_SECONDS", 0.2)
     (tmp_path / "db").mkdir()
     with closing(sqlite3.connect(tmp_path / "db/results.sqlite", check_same_thread=False)) as other:
-        start = far.relay.carried
-        when(lambda: far.relay.carried > start, lambda: other.execute("BEGIN IMMEDIATE"))
+        when(far.sshd.processes, lambda: other.execute("BEGIN IMMEDIATE"))
         outcome = farm(*RUN)
     assert outcome.status == 3
     assert "locked" in outcome.stderr

@@ -1,5 +1,6 @@
 """A host that is a Slurm partition behind a login node."""
 
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ from benchmarks.soak import WORKLOAD
 from farm.transport import Cancel, Cancelled, HostFailure, open_session
 from tests.servers.entries import write_hosts
 from tests.servers.processes import wait_until
+from tests.servers.relay import Relay
 from tests.servers.slurm import Slurm
 from tests.servers.sshd import Sshd
 
@@ -92,6 +94,16 @@ def test_a_lost_connection_releases_the_allocation(slurm, relay, host, fault):
         job_of(session)
     assert failure.value.passing
     wait_until(lambda: not slurm.jobs())
+
+
+def test_a_job_that_starts_behind_a_black_hole_ends_by_itself(slurm, sshd, host, tmp_path):
+    direct = shutil.copy(sshd.config, tmp_path / "direct")
+    with Relay.before(sshd) as relay:
+        with open_session(host.model_copy(update={"ssh_config": str(direct)})):
+            with pytest.raises(HostFailure), open_session(host, on_wait=lambda _: relay.black_hole()):
+                pass
+            assert sorted(slurm.jobs()) == ["PENDING", "RUNNING"]
+        wait_until(lambda: not slurm.jobs())
 
 
 def test_a_cancelled_job_is_a_passing_failure(slurm, host):

@@ -2,7 +2,7 @@
 # srun does not read its stdin while it is queued, so `cat` is what notices that the controller has left.
 (while sleep "$beat"; do printf '\0'; done) </dev/null &
 { cat; kill 0; } | {
-    srun --job-name=farm "$@" --nodes=1 --ntasks=1 /bin/sh -c 'echo "@farm allocated "; exec /bin/sh'
+    srun --job-name=farm "$@" --nodes=1 --ntasks=1 /bin/sh -c "echo '@farm allocated '; $shell"
     printf '\n@farm released \n'
     kill 0
 }

@@ -18,7 +18,7 @@ from paramiko import Channel, ChannelException, SSHException, Transport
 from farm.hosts import Host
 from farm.transport.cancel import Cancel, Cancelled
 from farm.transport.failure import HostFailure
-from farm.transport.pipe import shut_down, spawn
+from farm.transport.pipe import shut_down, spawn, waiting_shell
 from farm.transport.ssh.host_keys import HostKeyCheck, OfferedKey
 from farm.transport.ssh.login import Login, log_in
 from farm.transport.ssh.route import Hop, find_route
@@ -101,7 +101,7 @@ class SshPipe:
         try:
             channel = gateway.open_session(timeout=timeout)
             channel.set_combine_stderr(True)
-            channel.exec_command("exec /bin/sh")  # which means the same to bash, tcsh and fish
+            channel.exec_command(f"exec /bin/sh -c '{waiting_shell(timeout)}'")
             return channel
         except (OSError, EOFError, SSHException) as error:
             raise self._failure(route[-1], error, started) from error
