@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 
 from farm_generator.assembly import Pinned, assemble, pin_node
+from farm_generator.choices import worth_choosing
 from farm_generator.forest import UnsupportedModel
 from farm_generator.kernel import Options
 from farm_generator.layout import Layout, PlacedTree
@@ -31,39 +32,16 @@ def emit_branches(
     walk: the table walk
     add:  add the leaf; next row
 
-    A node whose children both jump to one place needs no branch: it chooses the cursor, as a compiler would.
+    Some nodes choose the cursor in place of a branch: those with two leaves, and those that choices.py picks.
     """
     listing, tree = machine.listing, placed.tree
     if only is None:
         _check_reach(machine, placed)
-
-    pinned: dict[int, Pinned] = {}
-    table_positions: dict[int, Number] = {}
-    for node, home in zip(pinned_nodes, machine.homes, strict=False):
-        children = [int(tree.left[node]), int(tree.right[node])]
-        in_table = [
-            child for child in children if only is not None and child not in only and tree.inner[child]
-        ]
-        numbers = [int(tree.feature[node]), *(int(placed.positions[child]) for child in in_table)]
-        pinned[node] = pin_node(machine, home, placed, node, numbers, pack)
-        table_positions.update(zip(in_table, pinned[node].numbers[1:], strict=True))
-
-    # Lists, since reading single items is what NumPy does slowly.
-    columns, offsets, left_next = (
-        tree.feature.tolist(),
-        placed.leaf_offsets.tolist(),
-        placed.left_likelier.tolist(),
-    )
-    near, far = (children.tolist() for children in placed.children_by_likelihood)
-    out_of_reach = (placed.sizes[near] > machine.BRANCH_REACH).tolist()
-
+    code = _TreeCode(machine, placed, only, feature_homes)
+    code.pin(pinned_nodes, pack)
+    chosen = worth_choosing(tree, only or ())
+    out_of_reach = (placed.sizes[code.near] > machine.BRANCH_REACH).tolist()
     walk, add = listing.new_label("walk"), listing.new_label("add")
-
-    def exit_at(node: int) -> tuple[str, Number] | None:
-        """Where a row goes on from a node that is no branch, and with what in the cursor."""
-        if columns[node] < 0:
-            return add, offsets[node]
-        return None if only is None or node in only else (walk, table_positions.get(node, 0))
 
     with machine.each_row():
         pending: list[tuple[int, str | None, Cached]] = [(0, None, ())]
@@ -71,37 +49,89 @@ def emit_branches(
             node, label, cached = pending.pop()
             if label:
                 listing.place(label)
-            if way_out := exit_at(node):
-                machine.set_cursor(way_out[1])
-                machine.jump(way_out[0])
-                continue
-
-            bits = placed.threshold_bits[node]
-            if held := pinned.get(node):
-                machine.compare(held.numbers[0], held.home)
-            elif feature_homes:
-                home, cached = _cache_feature(machine, columns[node], cached, feature_homes)
-                machine.compare(home, bits)
+            near, far = code.near[node], code.far[node]
+            if node in chosen or not code.holds(node) or not (code.inner[near] or code.inner[far]):
+                walks = code.reaches_table(node)
+                code.choose(node, walks, cached)
+                machine.jump(walk if walks else add)
             else:
-                machine.compare(columns[node], bits)
-
-            goes_far = Condition.takes_side(bits, left=not left_next[node])
-            if (
-                (far_exit := exit_at(far[node]))
-                and (near_exit := exit_at(near[node]))
-                and far_exit[0] == near_exit[0]
-            ):
-                machine.choose_cursor(goes_far, far_exit[1], near_exit[1])
-                machine.jump(far_exit[0])
-            else:
+                goes_far, cached = code.compare(node, cached)
                 label = listing.new_label("node")
                 machine.branch(goes_far, label, far=only is None and out_of_reach[node])
-                pending += [(far[node], label, cached), (near[node], None, cached)]
+                pending += [(far, label, cached), (near, None, cached)]
         if only is not None and len(only) < tree.inner.sum():
             listing.place(walk)
             machine.walk_table(placed.root)
         listing.place(add)
         machine.add_leaf(tree.column)
+
+
+class _TreeCode:
+    """The nodes of one tree that are code, and where their values are."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        placed: PlacedTree,
+        only: Collection[int] | None,
+        feature_homes: Sequence[Home],
+    ) -> None:
+        self._machine, self._placed, self._only, self._feature_homes = machine, placed, only, feature_homes
+        self._pinned: dict[int, Pinned] = {}
+        self._packed_positions: dict[int, Number] = {}
+        # Lists, since reading single items is what NumPy does slowly.
+        self.inner, self._columns = placed.tree.inner.tolist(), placed.tree.feature.tolist()
+        self.near, self.far = (children.tolist() for children in placed.children_by_likelihood)
+        self._left_is_near, self._offsets = placed.left_likelier.tolist(), placed.leaf_offsets.tolist()
+
+    def holds(self, node: int) -> bool:
+        return bool(self.inner[node]) if self._only is None else node in self._only
+
+    def reaches_table(self, node: int) -> bool:
+        if not self.holds(node):
+            return bool(self.inner[node])
+        return self.reaches_table(self.near[node]) or self.reaches_table(self.far[node])
+
+    def pin(self, nodes: Sequence[int], pack: str | None) -> None:
+        placed = self._placed
+        for node, home in zip(nodes, self._machine.homes, strict=False):
+            children = self.near[node], self.far[node]
+            in_table = [child for child in children if self.inner[child] and not self.holds(child)]
+            numbers = [self._columns[node], *(int(placed.positions[child]) for child in in_table)]
+            self._pinned[node] = pinned = pin_node(self._machine, home, placed, node, numbers, pack)
+            self._packed_positions.update(zip(in_table, pinned.numbers[1:], strict=True))
+
+    def compare(self, node: int, cached: Cached) -> tuple[Condition, Cached]:
+        """Returns the condition for the less likely child, and what is in homes afterwards."""
+        machine, bits = self._machine, self._placed.threshold_bits[node]
+        if pinned := self._pinned.get(node):
+            machine.compare(pinned.numbers[0], pinned.home)
+        elif self._feature_homes:
+            home, cached = _cache_feature(machine, self._columns[node], cached, self._feature_homes)
+            machine.compare(home, bits)
+        else:
+            machine.compare(self._columns[node], bits)
+        return Condition.takes_side(bits, left=not self._left_is_near[node]), cached
+
+    def choose(self, node: int, walks: bool, cached: Cached, slot: int = 0) -> None:
+        """Without a branch, set the cursor to where the row leaves the code: a position if it `walks` on."""
+        if not self.holds(node):
+            self._machine.set_cursor(self._exit(node, walks))
+            return
+        cursors: list[Number] = []
+        for child in (self.far[node], self.near[node]):
+            if self.holds(child):
+                self.choose(child, walks, cached, slot)
+                cursors.append(self._machine.keep_cursor(slot))
+                slot += 1
+            else:
+                cursors.append(self._exit(child, walks))
+        self._machine.choose_cursor(self.compare(node, cached)[0], *cursors)
+
+    def _exit(self, node: int, walks: bool) -> Number:
+        if walks:
+            return self._packed_positions.get(node) or int(self._placed.positions[node])
+        return int(self._offsets[node])
 
 
 def _check_reach(machine: Machine, placed: PlacedTree) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from farm_generator.forest import Forest, Tree
 
 # `struct node` in walk.h.
-NODE = np.dtype([("threshold", "<f4"), ("column", "<i4"), ("left", "<i4"), ("right", "<i4")])
+NODE = np.dtype([("threshold_or_leaf", "<u4"), ("column", "<i4"), ("left", "<i4"), ("right", "<i4")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +62,11 @@ class PlacedTree:
 
     def nodes(self) -> NDArray[np.void]:
         tree, nodes = self.tree, np.zeros(len(self.tree), NODE)
-        nodes["threshold"] = np.where(tree.inner, tree.threshold32, 0)
-        nodes["column"] = tree.feature
+        nodes["threshold_or_leaf"] = np.where(tree.inner, tree.threshold32.view(np.uint32), self.leaf_offsets)
+        nodes["column"] = tree.feature * tree.inner
         for side, children in (("left", tree.left), ("right", tree.right)):
             distances = (self.positions[children * tree.inner] - self.positions) * NODE.itemsize
-            nodes[side] = np.where(tree.inner, distances, self.leaf_offsets)
+            nodes[side] = distances * tree.inner
         return self.in_table_order(nodes)
 
 

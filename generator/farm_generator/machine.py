@@ -14,6 +14,7 @@ from typing import ClassVar
 from farm_generator.listing import Listing
 
 UNROLLED_ADDS = 16
+KEPT_CURSORS = 8
 
 
 class Bank(Enum):
@@ -38,7 +39,14 @@ class Field:
     shift: int
 
 
-Number = int | Field
+@dataclass(frozen=True)
+class Kept:
+    """An earlier value of the cursor, on the stack."""
+
+    offset: int
+
+
+Number = int | Field | Kept
 
 
 class Condition(Enum):
@@ -79,7 +87,7 @@ class Machine(ABC):
         self.listing, self.shape, self.homes = listing, shape, homes
         self.emit = listing.emit
         self.saved = [home.name for home in homes if home.name in self.CALLEE_SAVED]
-        self.slot_bytes = 8 * sum(home.bank is Bank.MEMORY for home in homes)
+        self.slot_bytes = 8 * (sum(home.bank is Bank.MEMORY for home in homes) + KEPT_CURSORS)
 
     @classmethod
     def allocate(cls, count: int, *, in_memory: bool) -> list[Home]:
@@ -104,6 +112,11 @@ class Machine(ABC):
         size = self.shape.value_bytes
         step = size if self.shape.leaf_values == 1 else 2 * size
         self.add_values(first_sum * size, step, self.shape.leaf_values * size // step)
+
+    def keep_cursor(self, slot: int) -> Kept:
+        kept = Kept(self.slot_bytes - 8 * (slot + 1))
+        self.store_cursor(kept.offset)
+        return kept
 
     @abstractmethod
     def enter(self) -> None:
@@ -142,6 +155,9 @@ class Machine(ABC):
     def set_cursor(self, number: Number) -> None: ...
 
     @abstractmethod
+    def store_cursor(self, stack_offset: int) -> None: ...
+
+    @abstractmethod
     def choose_cursor(self, condition: Condition, if_so: Number, otherwise: Number) -> None:
         """Set the cursor to one of two numbers, without a branch."""
 
@@ -149,6 +165,7 @@ class Machine(ABC):
     def walk_table(self, root: int, held_features: Sequence[tuple[int, Home]] = ()) -> None:
         """From the position after `root` that is in the cursor to a leaf, whose offset ends up there.
 
+        The first step is taken even at a leaf, where it changes nothing: a test would be mispredicted.
         Each node's column is looked for among the held features, by a chain of comparisons.
         """
 

@@ -42,7 +42,10 @@ def test_the_likeliest_thresholds_are_loaded_before_the_row_loop_alone(method, p
     before, loop = listing(method, arch, pack=pack)
     assert thresholds_in(before) == set(LIKELIEST[:20])
     assert not thresholds_in(loop)
-    assert not re.search(r"rsp|\bsp\b", loop.partition(".Lrow")[0])
+    stack_slot = r"(\d+)(?:\(%rsp\)|\])"
+    written = set(re.findall(rf"(?:mov %eax, |str x3, \[sp, #){stack_slot}", loop))
+    body = re.split(r"add \$\d+, %rdi|add x0, x0", loop)[0]
+    assert set(re.findall(rf"(?:, |mov |sp, #){stack_slot}", re.sub(r".*\[x[0-5].*", "", body))) == written
 
 
 @pytest.mark.parametrize("arch", ARCHES)
@@ -59,11 +62,19 @@ def test_if_else_node_has_the_other_thresholds_in_its_code_and_no_table(arch):
     assert "forest_nodes" not in loop
 
 
-def test_hybrid_node_branches_on_pinned_nodes_and_native_node_looks_them_up():
-    assert (
-        len(re.findall(r"cmpl .*\n\t(?:j|mov.*\n.*\n\tcmov)", listing("hybrid-node", registers=12)[1])) == 12
-    )
+def test_hybrid_node_has_code_for_each_pinned_node_and_native_node_looks_them_up():
+    decisions = re.findall(r"cmpl %.*\n\t(?:mov.*\n.*\n\t)?(j|cmov)", listing("hybrid-node", registers=12)[1])
+    assert (len(decisions), decisions[0], decisions[-1]) == (12, "j", "cmov")
     assert len(re.findall(r"cmp \$\d+, %eax\n\tje", listing("native-node", registers=12)[1])) == 12
+
+
+@pytest.mark.parametrize(("share", "instruction"), [(0.5, "cmov"), (0.01, "j")])
+def test_a_hybrid_branches_only_where_the_branch_can_be_predicted(share, instruction):
+    rows = np.random.default_rng(0).random((2000, 2))
+    model = DecisionTreeClassifier(max_depth=2).fit(rows, 1000 * (rows[:, 0] < share) + (rows[:, 1] < 0.5))
+    model.tree_.weighted_n_node_samples[[1, 4]] = 2000 * share, 2000 * (1 - share)
+    text = kernel_of(model, "hybrid-node").files["forest_part_0.S"].decode()
+    assert re.findall(r"cmpl %r8d.*\n\t(?:mov.*\n.*\n\t)?(j|cmov)", text) == [instruction]
 
 
 def test_a_full_pack_takes_the_feature_from_the_register_too():

@@ -5,7 +5,7 @@ x0: the row    x1: the end of the rows    x2: the row's sums    x3: the cursor  
 
 from collections.abc import Sequence
 
-from farm_generator.machine import UNROLLED_ADDS, Bank, Condition, Field, Home, Machine, Number
+from farm_generator.machine import UNROLLED_ADDS, Bank, Condition, Home, Kept, Machine, Number
 
 # Each condition, and its opposite.
 _SUFFIXES = {
@@ -109,6 +109,8 @@ class AArch64(Machine):
     def _load(self, number: Number, register: str) -> None:
         if isinstance(number, int):
             self._constant(register, number)
+        elif isinstance(number, Kept):
+            self.emit(f"ldr {register}, [sp, #{number.offset}]")
         else:
             self.emit(f"ubfx {register}, {self._read(number.home, register)}, #{number.shift}, #16")
 
@@ -116,7 +118,7 @@ class AArch64(Machine):
         value = "x4"
         if isinstance(feature, Home):
             value = self._read(feature, "x4")
-        elif isinstance(feature, Field):
+        elif not isinstance(feature, int):
             self._load(feature, "x4")
             self.emit("ldr w4, [x0, x4, lsl #2]")
         else:
@@ -146,6 +148,9 @@ class AArch64(Machine):
     def set_cursor(self, number: Number) -> None:
         self._load(number, "x3")
 
+    def store_cursor(self, stack_offset: int) -> None:
+        self.emit(f"str x3, [sp, #{stack_offset}]")
+
     def choose_cursor(self, condition: Condition, if_so: Number, otherwise: Number) -> None:
         self._load(if_so, "x3")
         self._load(otherwise, "x4")
@@ -155,8 +160,9 @@ class AArch64(Machine):
         step, loaded, leaf = map(self.listing.new_label, ("step", "loaded", "leaf"))
         self._address("x4", "forest_nodes")
         self._add("x3", "x3", root)
-        self.emit("add x3, x4, x3, lsl #4", "ldr w4, [x3, #4]", f"tbnz w4, #31, {leaf}")
+        self.emit("add x3, x4, x3, lsl #4")
         self.listing.place(step)
+        self.emit("ldr w4, [x3, #4]")
         held = [(self.listing.new_label("held"), column, home) for column, home in held_features]
         for label, column, _ in held:
             self.emit(f"cmp w4, {self._immediate(column, 'w5')}", f"b.eq {label}")
@@ -165,14 +171,14 @@ class AArch64(Machine):
         self.emit(
             "ldr s1, [x3]", "ldp w4, w5, [x3, #8]", "fcmp s0, s1", "csel x4, x5, x4, gt", "add x3, x3, x4"
         )
-        self.emit("ldr w4, [x3, #4]", f"tbz w4, #31, {step}")
+        self.emit("ldr w4, [x3, #8]", f"cbnz w4, {step}")
         if held:
             self.jump(leaf)
         for label, _, home in held:
             self.listing.place(label)
             self.emit(f"fmov s0, {_low(home.name)}", f"b {loaded}")
         self.listing.place(leaf)
-        self.emit("ldr w3, [x3, #8]")
+        self.emit("ldr w3, [x3]")
 
     def add_values(self, sums_offset: int, step: int, count: int) -> None:
         register, arithmetic = _ARITHMETIC[self.shape.value_bytes, step]

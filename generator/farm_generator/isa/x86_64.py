@@ -5,7 +5,7 @@ rdi: the row    rsi: the end of the rows    rdx: the row's sums    rax: the curs
 
 from collections.abc import Sequence
 
-from farm_generator.machine import UNROLLED_ADDS, Bank, Condition, Field, Home, Machine, Number
+from farm_generator.machine import UNROLLED_ADDS, Bank, Condition, Field, Home, Kept, Machine, Number
 
 _SUFFIXES = {
     Condition.EQUAL: "e",
@@ -77,8 +77,9 @@ class X86(Machine):
         return _low(scratch)
 
     def _load(self, number: Number, register: str) -> None:
-        if isinstance(number, int):
-            self.emit(f"mov ${number}, {_low(register)}")
+        if not isinstance(number, Field):
+            source = f"{number.offset}(%rsp)" if isinstance(number, Kept) else f"${number}"
+            self.emit(f"mov {source}, {_low(register)}")
             return
         self.emit(f"movq {self._operand(number.home)}, %{register}", f"shr ${number.shift}, %{register}")
         if number.shift < 48:
@@ -87,7 +88,7 @@ class X86(Machine):
     def compare(self, feature: Number | Home, threshold: int | Home) -> None:
         if isinstance(feature, Home):
             value = self._float_bits(feature, "rcx")
-        elif isinstance(feature, Field):
+        elif not isinstance(feature, int):
             self._load(feature, "rcx")
             value = "(%rdi,%rcx,4)"
         else:
@@ -107,6 +108,9 @@ class X86(Machine):
     def set_cursor(self, number: Number) -> None:
         self._load(number, "rax")
 
+    def store_cursor(self, stack_offset: int) -> None:
+        self.emit(f"mov %eax, {stack_offset}(%rsp)")
+
     def choose_cursor(self, condition: Condition, if_so: Number, otherwise: Number) -> None:
         for number, register in ((if_so, "rcx"), (otherwise, "rax")):
             if isinstance(number, Field):  # not by a shift, which would change the flags
@@ -121,15 +125,16 @@ class X86(Machine):
     def walk_table(self, root: int, held_features: Sequence[tuple[int, Home]] = ()) -> None:
         step, loaded, leaf = map(self.listing.new_label, ("step", "loaded", "leaf"))
         self.emit("shl $4, %rax", f"lea {self.listing.symbol('forest_nodes')}+{16 * root}(%rip), %rcx")
-        self.emit("add %rcx, %rax", "mov 4(%rax), %ecx", "test %ecx, %ecx", f"js {leaf}")
+        self.emit("add %rcx, %rax")
         self.listing.place(step)
+        self.emit("mov 4(%rax), %ecx")
         held = [(self.listing.new_label("held"), column, home) for column, home in held_features]
         for label, column, _ in held:
             self.emit(f"cmp ${column}, %ecx", f"je {label}")
         self.emit("movss (%rdi,%rcx,4), %xmm0")
         self.listing.place(loaded)
         self.emit("mov 8(%rax), %ecx", "ucomiss (%rax), %xmm0", "cmova 12(%rax), %ecx", "add %rcx, %rax")
-        self.emit("mov 4(%rax), %ecx", "test %ecx, %ecx", f"jns {step}")
+        self.emit("cmpl $0, 8(%rax)", f"jne {step}")
         if held:
             self.jump(leaf)
         for label, _, home in held:
@@ -137,18 +142,16 @@ class X86(Machine):
             move = f"movd {_low(home.name)}" if home.bank is Bank.GENERAL else f"movaps %{home.name}"
             self.emit(f"{move}, %xmm0", f"jmp {loaded}")
         self.listing.place(leaf)
-        self.emit("mov 8(%rax), %eax")
+        self.emit("mov (%rax), %eax")
 
     def add_values(self, sums_offset: int, step: int, count: int) -> None:
         move, add = _ARITHMETIC[self.shape.value_bytes, step]
 
         def add_piece(leaf: str, sums: str) -> None:
-            self.emit(
-                f"{move} {leaf}, %xmm0",
-                f"{move} {sums}, %xmm1",
-                f"{add} %xmm0, %xmm1",
-                f"{move} %xmm1, {sums}",
-            )
+            if move == "movq":  # addps would read 16 bytes
+                self.emit(f"movq {leaf}, %xmm1")
+                leaf = "%xmm1"
+            self.emit(f"{move} {sums}, %xmm0", f"{add} {leaf}, %xmm0", f"{move} %xmm0, {sums}")
 
         self.emit(f"lea {self.listing.symbol('forest_leaves')}(%rip), %rcx")
         if count <= UNROLLED_ADDS:

@@ -65,7 +65,7 @@ static void walk_exactly(const double *row, sum_t *sums) {
             int left = value <= forest_exact_thresholds[node - forest_nodes] || (value != value && nan_left(node));
             node = child(node, left ? node->left : node->right);
         }
-        add_leaf(sums + forest_first_sum[tree], node->left);
+        add_leaf(sums + forest_first_sum[tree], node->leaf);
     }
 }
 

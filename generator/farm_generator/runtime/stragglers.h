@@ -34,12 +34,12 @@ INLINE void walk_on(const float *rows, int has_nan, uint32_t *found, struct stra
         for (size_t k = 0; k < count; k++) {
             uint32_t *place = found + stragglers[k].found;
             const struct node *node = forest_nodes + (*place - IN_TABLE);
-            uint32_t inner = ~(node->column >> 31); /* all ones or none, in place of a branch */
-            float value = rows[stragglers[k].row * (size_t)COLUMNS + (node->column & inner)];
+            uint32_t inner = -(uint32_t)!is_leaf(node); /* all ones or none, in place of a branch */
+            float value = rows[stragglers[k].row * (size_t)COLUMNS + node->column];
             int right = (value > node->threshold) | (has_nan && value != value && !nan_left(node));
-            const struct node *next = child(node, (&node->left)[right] & inner);
+            const struct node *next = child(node, (&node->left)[right]);
             __builtin_prefetch(next);
-            *place = ((IN_TABLE + (next - forest_nodes)) & inner) | (node->left & ~inner);
+            *place = ((IN_TABLE + (next - forest_nodes)) & inner) | (node->leaf & ~inner);
         }
         size_t kept = 0;
         for (size_t k = 0; k < count; k++) {

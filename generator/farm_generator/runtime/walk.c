@@ -14,7 +14,7 @@ void forest_walk(const float *rows, size_t n, sum_t *sums) {
                 if (__builtin_expect(value != value, 0)) node = child(node, nan_left(node) ? left : right);
                 else node = child(node, value > node->threshold ? right : left);
             }
-            add_leaf(tree_sums + row * SUM_STRIDE, node->left);
+            add_leaf(tree_sums + row * SUM_STRIDE, node->leaf);
         }
     }
 }

@@ -4,17 +4,21 @@
 
 #include "call.h"
 
+/* A leaf tests column 0 and is both its children, so a step there is harmless. */
 struct node {
-    float threshold;
-    int32_t column;      /* negative in a leaf */
-    int32_t left, right; /* bytes from this node; a leaf keeps the offset of its values in `left` */
+    union {
+        float threshold;
+        uint32_t leaf; /* the offset of its values */
+    };
+    int32_t column;
+    int32_t left, right; /* bytes from this node */
 };
 
 extern HIDDEN const struct node forest_nodes[];
 extern HIDDEN const uint32_t forest_roots[], forest_first_sum[];
 extern HIDDEN const uint8_t forest_nan_left[];
 
-INLINE int is_leaf(const struct node *node) { return node->column < 0; }
+INLINE int is_leaf(const struct node *node) { return !node->left; }
 INLINE int nan_left(const struct node *node) { return forest_nan_left[node - forest_nodes]; }
 
 INLINE const struct node *child(const struct node *node, int32_t bytes) {
