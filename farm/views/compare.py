@@ -87,7 +87,12 @@ def _best_table(winners: Sequence[Entry], notes: Sequence[str]) -> Table:
     figures = ("ns/row", *(f"vs {baseline}" for baseline in labels.BASELINES))
     ranked = sorted(zip(ranks(winners), winners, strict=True), key=lambda pair: pair[0] or len(winners) + 1)
     rows = [
-        [_owner(entry), labels.kernel_label(entry.result.kernel), *map(_cells(entry, entry).get, figures)]
+        [
+            _owner(entry),
+            labels.kernel_label(entry.result.kernel),
+            labels.time_text(entry.summary.ns_per_row.value),
+            *map(_cells(entry, entry).get, figures[1:]),
+        ]
         for _, entry in ranked
     ]
     title = "The best kernel for each host" if rows else ""
