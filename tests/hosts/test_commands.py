@@ -41,7 +41,7 @@ def comments(text):
 
 
 def test_the_first_hosts_file_says_where_earlier_runs_are(farm):
-    assert farm("run", "--dataset", "iris", "--trees", 1, "--rounds", 2).status == 0
+    assert farm("run", "--dataset", "diabetes", "--trees", 1, "--rounds", 2).status == 0
     database = farm("hosts", "add", "second", *OFFLINE).stderr.partition("--db ")[2].strip()
     assert len(farm("runs", "--db", database, "--format", "csv").stdout.splitlines()) == 2
     assert "--db" not in farm("hosts", "add", "third", *OFFLINE).stderr
