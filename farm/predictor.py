@@ -119,7 +119,7 @@ class Classifier(Predictor):
         rows = self._rows(X)
         labels = np.empty(len(rows), _LABEL)
         self._run(rows, None, labels)
-        return self.classes_[labels]
+        return self.classes_.take(labels)
 
     def predict_proba(self, X: Any) -> NDArray[np.floating]:  # noqa: N803
         rows = self._rows(X)
