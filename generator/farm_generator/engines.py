@@ -16,6 +16,17 @@ class Engine:
     block_cost: float
     row_cost: float
 
+    def extended(
+        self, tables: Tables, constants: Mapping[str, object], block_cost: float, row_cost: float
+    ) -> "Engine":
+        return Engine(
+            self.name,
+            {**self.tables, **tables},
+            {**self.constants, **constants},
+            self.block_cost + block_cost,
+            self.row_cost + row_cost,
+        )
+
 
 def add_engines(sources: Sources, options: Options, *engines: Engine, **constants: object) -> None:
     for engine in engines:

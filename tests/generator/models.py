@@ -3,8 +3,10 @@
 from functools import cache
 
 import numpy as np
+from lightgbm import LGBMClassifier
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor, RandomForestClassifier
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
+from xgboost import XGBClassifier
 
 TINY = np.finfo(np.float32).smallest_subnormal
 HUGE = np.finfo(np.float32).max / 1e6  # scikit-learn adds the rows up to look for infinity
@@ -45,6 +47,43 @@ def random_case(seed):
     model = kind(trees, max_depth=depth, random_state=seed)
     model.fit(rows, signal.argsort().argsort() * classes // len(rows))
     return model, edge_rows(model, rows, seed)
+
+
+# Each with the constants that show which form of runtime/small_trees.h it gets.
+SMALL_TREES = {
+    "paths, shuffled floats": (
+        XGBClassifier(n_estimators=11, max_depth=4),
+        ["BY_NUMBER 0", "SHUFFLED_FROM 12"],
+    ),
+    "numbers, shuffled floats": (
+        XGBClassifier(n_estimators=11, max_depth=0, max_leaves=27, grow_policy="lossguide"),
+        ["BY_NUMBER 1", "SHUFFLED_FROM 16"],
+    ),
+    "numbers, shuffled doubles": (
+        LGBMClassifier(n_estimators=11, num_leaves=16, verbose=-1),
+        ["BY_NUMBER 1", "SHUFFLED_FROM 32"],
+    ),
+    "paths, two shuffled sums": (
+        RandomForestClassifier(11, max_depth=4, random_state=0),
+        ["SHUFFLED_FROM 64"],
+    ),
+    "numbers, fetched, masks in two pieces": (
+        ExtraTreesClassifier(23, max_leaf_nodes=256, max_features=5, random_state=0),
+        ["BY_NUMBER 1", "CODES 256", "HAS_TWO_PIECES 1"],
+    ),
+}
+
+
+@cache
+def small_trees(name):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(4100, 8)).astype(np.float32)
+    rows[:, 3:] = rows[:, 3:] > 0
+    signal = np.exp(rows[:, 0]) + rows @ random.normal(size=8) / 4 + random.normal(size=len(rows)) / 2
+    rows[random.random(rows.shape) < 0.02 * (np.arange(len(rows)) > 3800)[:, None]] = np.nan
+    model = SMALL_TREES[name][0]
+    classes = 2 if isinstance(model, RandomForestClassifier) else 3
+    return model.fit(rows, signal.argsort().argsort() * classes // len(rows)), rows[-1100:]
 
 
 @cache

@@ -50,6 +50,15 @@ def test_parts_call_each_other(method, arch, tmp_path, monkeypatch):
     check(model, rows, tmp_path, method, arch)
 
 
+@pytest.mark.parametrize(("arch", "isa"), [("x86_64", "avx2"), ("x86_64", "avx512"), ("aarch64", "neon")])
+@pytest.mark.parametrize("name", models.SMALL_TREES)
+def test_each_way_to_the_leaves_of_small_trees(name, arch, isa, tmp_path):
+    model, rows = models.small_trees(name)
+    constants = kernel_of(model, "bit-sliced").files["engine.h"].decode()
+    assert all(f"#define {line}\n" in constants for line in models.SMALL_TREES[name][1]), constants
+    check(model, rows, tmp_path, "bit-sliced", arch, isa=isa)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_plain_words(seed, tmp_path):
     check(*models.random_case(seed), tmp_path, "auto", "x86_64", isa="scalar")
@@ -64,10 +73,10 @@ def test_only_instructions_that_the_cpu_has_are_executed(cpu, tmp_path):
     assert_as_trainer(["qemu-x86_64", "-cpu", cpu, program], model, rows)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_avx512_on_emulated_intrinsics(seed, tmp_path):
+@pytest.mark.parametrize("case", [0, 1, "numbers, shuffled doubles"])
+def test_avx512_on_emulated_intrinsics(case, tmp_path):
     """qemu has no AVX-512, so SIMDe stands in for its intrinsics and the compiler splits the wide vectors."""
-    model, rows = models.random_case(seed)
+    model, rows = (models.small_trees if case in models.SMALL_TREES else models.random_case)(case)
     kernel = kernel_of(model, "auto")
     for name, content in kernel.files.items():
         emulated = b"#define SIMDE_ENABLE_NATIVE_ALIASES\n#include <simde/x86/avx512.h>"
@@ -79,8 +88,9 @@ def test_avx512_on_emulated_intrinsics(seed, tmp_path):
     assert_as_trainer([tmp_path / "a.out"], model, rows)
 
 
-def test_no_undefined_behaviour(tmp_path):
+@pytest.mark.parametrize("case", [1, "numbers, shuffled floats"])
+def test_no_undefined_behaviour(case, tmp_path):
     sanitized = ("gcc", "-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-    model, rows = models.random_case(1)
+    model, rows = (models.small_trees if case in models.SMALL_TREES else models.random_case)(case)
     program = link(kernel_of(model, "auto", isa="avx2"), tmp_path, sanitized, HERE / "runner.c")
     assert_as_trainer(["env", "ASAN_OPTIONS=detect_leaks=0", program], model, rows)

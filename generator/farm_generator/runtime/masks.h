@@ -16,21 +16,26 @@ typedef union {
     mask planes[8];
 } octet;
 
-/* Turns either form of an octet into the other. Planes from `count` up are taken as empty. */
+/* Turns either form of an octet into the other, one part at a time. */
+INLINE void flip_part(words *plane, int p, mask *to) {
+    UNROLLED for (int step = 4; step; step /= 2) {
+        uint64_t low_bits = (step == 4 ? 0x0f : step == 2 ? 0x33 : 0x55) * 0x0101010101010101u;
+        UNROLLED for (int k = 0; k < 8; k++) {
+            if (k & step) continue;
+            words swapped = (plane[k] >> step ^ plane[k + step]) & low_bits;
+            plane[k] ^= swapped << step;
+            plane[k + step] ^= swapped;
+        }
+    }
+    UNROLLED for (int k = 0; k < 8; k++) to[k].part[p] = plane[k];
+}
+
+/* Planes from `count` up are taken as empty. */
 INLINE void flip(const mask *from, int count, mask *to) {
     for (int p = 0; p < PARTS; p++) {
         words plane[8];
         UNROLLED for (int k = 0; k < 8; k++) plane[k] = k < count ? from[k].part[p] : (words){0};
-        UNROLLED for (int step = 4; step; step /= 2) {
-            uint64_t low_bits = (step == 4 ? 0x0f : step == 2 ? 0x33 : 0x55) * 0x0101010101010101u;
-            UNROLLED for (int k = 0; k < 8; k++) {
-                if (k & step) continue;
-                words swapped = (plane[k] >> step ^ plane[k + step]) & low_bits;
-                plane[k] ^= swapped << step;
-                plane[k + step] ^= swapped;
-            }
-        }
-        UNROLLED for (int k = 0; k < 8; k++) to[k].part[p] = plane[k];
+        flip_part(plane, p, to);
     }
 }
 

@@ -1,16 +1,38 @@
-"""Step 2: the order in which inner nodes are visited."""
+"""Step 2 by path: plans the tables of runtime/levels.h."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from farm_generator.engines import Engine
 from farm_generator.forest import Tree
+from farm_generator.slicing.steps import plan_steps
+from farm_generator.slicing.thresholds import plan_thresholds
 
 RUNS = 4  # in a level
 
 
-def order_nodes(
+def plan_levels(trees: Sequence[Tree], columns: int) -> Engine:
+    thresholds = plan_thresholds(trees, columns)
+    order, parents, levels = _order_nodes(trees, two_pieces=thresholds.low > 0)
+    constants = {
+        "WIDEST_LEVEL": int(levels.sum(axis=(1, 2)).max(initial=1)),
+        "DEPTH": max(tree.depth for tree in trees),
+    }
+    return plan_steps(thresholds, order, parents).extended({"levels": levels}, constants, 30 * len(levels), 0)
+
+
+def path_codes(tree: Tree) -> NDArray[np.int64]:
+    """The turns on the way to each node, the first in the lowest bit."""
+    codes = np.zeros(len(tree), np.int64)
+    for depth, level in enumerate(tree.levels):
+        inner = level[tree.inner[level]]
+        codes[tree.left[inner]], codes[tree.right[inner]] = codes[inner], codes[inner] | 1 << depth
+    return codes
+
+
+def _order_nodes(
     trees: Sequence[Tree], two_pieces: NDArray[np.bool_]
 ) -> tuple[NDArray[np.intp], NDArray[np.int64], NDArray[np.uint32]]:
     """Sorts the inner nodes, numbered tree after tree, by level and run.

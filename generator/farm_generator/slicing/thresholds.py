@@ -1,7 +1,7 @@
 """Step 1: how each feature is searched, and which masks tell where a node's rows go."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,11 @@ class Thresholds:
     high: NDArray[np.int64]  # the rows that go right, or the first of the high pieces of that
     low: NDArray[np.int64]  # the low piece, or 0
     kept: NDArray[np.int64]  # the rows that may go right: all, or those that are not NaN
+
+    def alike(self) -> "Thresholds":
+        """If any mask is in two pieces, all are. A whole one is its own low and second high piece."""
+        whole = (self.low == 0) & self.low.any()
+        return replace(self, high=self.high - whole, low=np.where(whole, self.high, self.low))
 
 
 def plan_thresholds(trees: Sequence[Tree], columns: int) -> Thresholds:
@@ -100,10 +105,17 @@ def _search_tree(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
 def _search_chunks(tree: NDArray[np.uint32], count: int) -> NDArray[np.uint8]:
     """The top of a search tree for `look_up` in ranks.h, without the chunks that only NaN could reach."""
     if count <= FEW_THRESHOLDS:
-        return signed_bytes(np.resize(np.sort(tree[1:]), (1, 16))).transpose(0, 2, 1)
+        return as_chunks(signed_bytes(np.resize(np.sort(tree[1:]), 16)))
     levels, chunks = count.bit_length(), []
     for level in range(min(levels, BYTE_LEVELS)):
-        nodes = np.resize(tree[1 << level : 2 << level], ((count >> (levels - level)) // 16 + 1, 16))
-        pieces = signed_bytes(nodes).transpose(0, 2, 1)
-        chunks += [pieces[:1], pieces[1:] ^ pieces[:-1]]
+        nodes = np.resize(tree[1 << level : 2 << level], ((count >> (levels - level)) // 16 + 1) * 16)
+        chunks.append(as_chunks(signed_bytes(nodes)))
     return np.concatenate(chunks)
+
+
+def as_chunks(entries: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Lists of entries of four bytes, as `look_up` in ranks.h reads them."""
+    *lists, count, _ = entries.shape
+    chunks = entries.reshape(*lists, count // 16, 16, 4).swapaxes(-1, -2).copy()
+    chunks[..., 1:, :, :] ^= chunks[..., :-1, :, :].copy()
+    return chunks

@@ -29,10 +29,6 @@ class Top:
         return bool((self.exits[~self.tree.inner] >= IN_TABLE).any())
 
     @classmethod
-    def whole(cls, placed: PlacedTree) -> "Top":
-        return cls(placed.tree, placed.leaf_offsets)
-
-    @classmethod
     def cheapest(cls, placed: PlacedTree) -> "Top":
         tree = placed.tree
         sliced, steps = _worth_slicing(tree)

@@ -1,4 +1,4 @@
-"""Step 3: from a row's turns to its leaf.
+"""Step 3 for large trees: from a row's turns to its leaf.
 
 A *stage* is eight levels. Its code has the first turn in the lowest bit, and no bits after a leaf.
 """
@@ -11,19 +11,10 @@ from numpy.typing import NDArray
 from farm_generator.forest import UnsupportedModel
 from farm_generator.layout import Layout
 from farm_generator.slicing.tops import IN_TABLE, STAGE, Top
-from farm_generator.sources import Tables
-
-BY_PATH_BYTES = 16 << 20
 
 
-def fits_by_path(layout: Layout) -> bool:
-    """Whether each tree can have a leaf for every code, which saves a look-up."""
-    depth = layout.forest.depth
-    return depth <= STAGE and len(layout.trees) * layout.leaves[0].nbytes << depth <= BY_PATH_BYTES
-
-
-def plan_leaves(layout: Layout, tops: Sequence[Top | None]) -> tuple[Tables, list[int]]:
-    """The tables, and where each tree starts in `paths`."""
+def plan_paths(layout: Layout, tops: Sequence[Top | None]) -> tuple[NDArray[np.uint32], list[int]]:
+    """The tables, and where each tree starts in them."""
     leaf_bytes = layout.leaves[0].nbytes
     tables, firsts, entries = [], [], 0
     for top in tops:
@@ -32,11 +23,7 @@ def plan_leaves(layout: Layout, tops: Sequence[Top | None]) -> tuple[Tables, lis
         entries += len(tables[-1])
     if entries >= IN_TABLE:
         raise UnsupportedModel("The trees are too many and too deep to be bit-sliced. Choose another method.")
-
-    if fits_by_path(layout):
-        offsets = np.array([np.resize(table, 1 << layout.forest.depth) for table in tables])
-        return {"path_leaves": layout.leaves[offsets // leaf_bytes], "paths": offsets[:0]}, firsts
-    return {"path_leaves": layout.leaves[:0], "paths": np.concatenate(tables)}, firsts
+    return np.concatenate(tables), firsts
 
 
 def _paths(top: Top, start: int) -> NDArray[np.uint32]:
