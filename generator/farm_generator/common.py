@@ -12,6 +12,7 @@ from farm_generator.target import Target
 
 C_TYPES = {"float32": "float", "float64": "double"}
 MAX_CATEGORY_BITS = 1 << 31
+LEAST_CATEGORY_BITS = 256  # so that the test for a code past the end is predictable
 
 # `struct derived` in columns.h.
 _DERIVED = np.dtype("f8, f8, u4, u4, u4, u4")
@@ -66,7 +67,7 @@ def _derived_tables(forest: Forest) -> Tables:
     members, first_bit = [], 0
     for column in forest.derived:
         if isinstance(column, InCategories):
-            bits = max(column.categories, default=0) + 1
+            bits = max(max(column.categories, default=0) + 1, LEAST_CATEGORY_BITS)
             if first_bit + bits > MAX_CATEGORY_BITS:
                 raise UnsupportedModel("The model's category codes are too large: number them from 0.")
             records.append((column.invalid_up_to, 0, column.feature, first_bit, bits, column.whole_only))

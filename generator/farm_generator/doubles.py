@@ -27,7 +27,7 @@ def plan_doubles(layout: Layout) -> tuple[Tables, dict[str, object]]:
         "first_bound": np.searchsorted(columns, np.arange(len(every_column) + 1)).astype(np.uint32),
         "bounds": bounds,
         "stand_ins": np.where(too_close, np.float32(np.nan), below),
-        "near_bounds": _near_bounds(columns, below, hash_bits),
+        "near_bounds": _near_bounds(below, hash_bits),
         "exact_thresholds": layout.beside_nodes("threshold"),
     }
     constants = {"HASH_FACTOR": f"{HASH_FACTOR}u", "HASH_BITS": hash_bits}
@@ -38,14 +38,12 @@ def _repeats(columns: NDArray[np.int64], values: NDArray[np.floating]) -> NDArra
     return np.append(False, (columns[1:] == columns[:-1]) & (values[1:] == values[:-1]))
 
 
-def _near_bounds(columns: NDArray[np.int64], below: NDArray[np.float32], hash_bits: int) -> NDArray[np.uint8]:
+def _near_bounds(below: NDArray[np.float32], hash_bits: int) -> NDArray[np.uint8]:
     """Rounding to the nearest float can cross a threshold only if it ends on one of these."""
-    near = np.zeros(1 << hash_bits, bool)
+    near = np.zeros((1 << hash_bits) + 32, bool)
     with np.errstate(over="ignore"):
         above = np.nextafter(below, np.float32(np.inf))
     for floats in (below, above):
         for either_zero in (floats, np.where(floats == 0, -floats, floats)):
-            near[
-                (either_zero.view(np.uint32) + columns.astype(np.uint32)) * HASH_FACTOR >> (32 - hash_bits)
-            ] = True
+            near[(either_zero.view(np.uint32) * HASH_FACTOR >> (32 - hash_bits)) + 1] = True
     return np.packbits(near, bitorder="little")
