@@ -33,21 +33,18 @@ def plan_interleaved(layout: Layout) -> Engine:
     trees = [(placed.root, _steps(placed.tree), placed.tree.column) for placed in layout.trees]
     walked = np.array(trees + [(forest.nodes, 0, 0)] * (-len(trees) % team), np.uint32)
     team_steps = walked[:, 1].reshape(-1, team).max(axis=1)
+    straggles = any(steps < tree.depth for (_, steps, _), tree in zip(trees, forest.trees, strict=True))
     constants = {
         "fork_t": "unsigned __int128" if wide else "uint64_t",
         "COLUMN_BITS": column_bits,
         "TEAM_TREES": team,
         "KEYED_ROWS": int(np.clip(KEY_BYTES // (4 * forest.columns) // 8 * 8, 8, 512)),
         "ROWS_TOGETHER": team < 8 or forks.nbytes * team // len(trees) > TEAM_BYTES,
-        "HAS_STRAGGLERS": any(
-            steps < tree.depth for (_, steps, _), tree in zip(trees, forest.trees, strict=True)
-        ),
+        "HAS_STRAGGLERS": straggles,
     }
     tables = {"forks": forks, "walked_trees": walked, "team_steps": team_steps}
-    step_cost = 3 if forks.nbytes > 2 * TEAM_BYTES else 2
-    row_cost = (
-        step_cost * float(walked[:, 1].sum()) + len(trees) * (3 + layout.width / 4) + forest.columns / 2
-    )
+    step_cost = 2 + straggles + min(forks.nbytes / (1 << 20), 3)  # more as the nodes outgrow the caches
+    row_cost = step_cost * float(walked[:, 1].sum()) + len(trees) * (3 + layout.width / 4) + forest.columns
     return Engine("interleaved", tables, constants, 0, row_cost)
 
 

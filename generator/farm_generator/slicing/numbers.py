@@ -1,6 +1,7 @@
 """Step 2 by number: plans the tables of runtime/numbers.h."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,10 @@ def plan_numbers(trees: Sequence[Tree], columns: int) -> Engine:
         parents.append(node_numbers(tree)[visited])
         steps += len(visited)
     thresholds = plan_thresholds(trees, columns).alike()
-    return plan_steps(thresholds, np.concatenate(orders), np.concatenate(parents))
+    engine = plan_steps(thresholds, np.concatenate(orders), np.concatenate(parents))
+    return replace(
+        engine, block_cost=engine.block_cost + 12 * steps
+    )  # a second store, and the numbers' planes
 
 
 def node_numbers(tree: Tree) -> NDArray[np.int64]:
