@@ -61,8 +61,8 @@ def _control_tables(host: str, rows: Sequence[paper.Row]) -> list[Table]:
             )
     figures = ("the control", "with registers", "their ratio")
     note = (
-        "Both are on the same workloads. Beside `pack none`, a ratio below 1 is what the registers are worth. "
-        "`registers 0` also lacks the branches or chains that lead to them."
+        "Both are on the same workloads. Beside `pack none`, a ratio below 1 is what the registers are "
+        "worth. `registers 0` also lacks the branches or chains that lead to them."
     )
     table = Table(
         ("method", "baseline", "control", *figures), body, f"Controls on {host}", [note], figures, 3
