@@ -1,5 +1,6 @@
 """The `farm` command. Its modules import heavy libraries only inside a command, so that help is instant."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
@@ -50,6 +51,8 @@ for _command in (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale could print neither tables nor names
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         app(args=arguments, prog_name="farm")
     except ValueError as error:

@@ -1,5 +1,6 @@
 """What every command has in common."""
 
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -31,6 +32,12 @@ def test_help_imports_nothing_heavy():
     ).stdout.split()
     assert "typer" in loaded
     assert not {"numpy", "pydantic", "rich", "sqlalchemy", "paramiko", "sklearn"} & set(loaded)
+
+
+def test_tables_print_in_an_ascii_locale():
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-c", "from farm.cli import main; main()", "methods"]
+    assert "──" in subprocess.check_output(command, env=environment).decode()
 
 
 def test_version(farm):
