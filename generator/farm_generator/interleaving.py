@@ -1,5 +1,8 @@
 """Plans the tables of runtime/interleaved.h."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +13,8 @@ from farm_generator.layout import Layout, PlacedTree
 
 FIRST_LEAF_KEY = INFINITY_KEY + 1
 MOST_LEAVES = (1 << 32) - FIRST_LEAF_KEY
-STRAGGLERS = 0.02  # the share of rows that may need more than a tree's planned steps
+ROW_WALKS = 8  # as in interleaved.h
+USUALLY = 0.85  # how often the planned steps must be enough
 TEAM_BYTES = 400 << 10  # a team of trees that is larger falls out of the cache between rows
 KEY_BYTES = 32 << 10  # of the rows that go through a tree together
 
@@ -30,10 +34,12 @@ def plan_interleaved(layout: Layout) -> Engine:
         forks = np.column_stack([forks, left >> (64 - child_shift)])
 
     team = evenest_size([len(forest.trees)], range(1, 14), overhead=4)
-    trees = [(placed.root, _steps(placed.tree), placed.tree.column) for placed in layout.trees]
+    row_walks = [[tree] * ROW_WALKS for tree in forest.trees]
+    trees = [(placed.root, _steps(row_walks[placed.number]), placed.tree.column) for placed in layout.trees]
     walked = np.array(trees + [(forest.nodes, 0, 0)] * (-len(trees) % team), np.uint32)
-    team_steps = walked[:, 1].reshape(-1, team).max(axis=1)
-    straggles = any(steps < tree.depth for (_, steps, _), tree in zip(trees, forest.trees, strict=True))
+    teams = [forest.trees[first : first + team] for first in range(0, len(forest.trees), team)]
+    team_steps = np.array([*map(_steps, teams)], np.uint32)
+    straggles = any(_steps(walks) < max(tree.depth for tree in walks) for walks in (*teams, *row_walks))
     constants = {
         "fork_t": "unsigned __int128" if wide else "uint64_t",
         "COLUMN_BITS": column_bits,
@@ -58,7 +64,12 @@ def _fields(placed: PlacedTree, column_bits: int, leaf_bytes: int) -> NDArray[np
     return np.array([left, keys, tests], np.uint64)[:, order]
 
 
-def _steps(tree: Tree) -> int:
-    going_on = [tree.visits[level].sum() for level in tree.levels[1:]]
-    steps = sum(share > STRAGGLERS for share in going_on)
-    return tree.depth if tree.depth - steps <= 2 else int(steps)
+def _steps(walks: Sequence[Tree]) -> int:
+    """For walks that advance together: the steps after which all have usually ended."""
+    depth = max(tree.depth for tree in walks)
+    all_ended = np.ones(depth)
+    for tree, count in Counter(walks).items():
+        going_on = np.array([tree.visits[level].sum() for level in tree.levels[1:]])
+        all_ended[: tree.depth] *= (1 - going_on) ** count
+    steps = int((all_ended < USUALLY).sum())
+    return depth if depth - steps <= 2 else steps

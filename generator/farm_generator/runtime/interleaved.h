@@ -9,7 +9,7 @@
    neighbours. A leaf is its own left child, and has a key that no row's is above. */
 enum { KEY_SHIFT = COLUMN_BITS + 1, CHILD_SHIFT = KEY_SHIFT + 32 };
 
-/* After so many steps nearly every row is at a leaf. */
+/* After so many steps, the walks that go together have usually all ended. */
 struct walked_tree { uint32_t root, steps, first_sum; };
 
 extern HIDDEN const fork_t forest_forks[];
