@@ -46,6 +46,15 @@ class Case:
     def classes(self) -> int:
         return len(self.model.classes_)
 
+    @property
+    def most_leaves(self) -> int:
+        """If that is what limits a tree, and not its depth; else 0."""
+        return (
+            self.model.num_leaves
+            if isinstance(self.model, LGBMClassifier) and self.model.max_depth < 0
+            else 0
+        )
+
     def built(self, what: str, build: Callable[[Path], object]) -> Path:
         """A peer's build is kept between runs: some take minutes."""
         return cached_folder("peers", f"{what}-{self.digest}", build)
@@ -91,6 +100,10 @@ UNUSUAL: Recipes = {
     "magic XGBoost 1000x4": (
         partial(_named, "magic"),
         XGBClassifier(n_estimators=1000, max_depth=4, n_jobs=1),
+    ),
+    "bank LightGBM, its defaults": (
+        partial(_named, "bank"),
+        LGBMClassifier(random_state=0, n_jobs=1, verbose=-1),
     ),
     "spambase, 15% NaN, LightGBM 300x6": (partial(_named, "spambase", 0.15), _lightgbm()),
 }

@@ -96,6 +96,8 @@ def _ydf(case: Case) -> Iterator[Contender]:
 
     def train(folder: Path) -> None:
         shape = {"label": "y", "num_trees": case.trees, "max_depth": case.depth + 1}
+        if case.most_leaves:
+            shape |= {"growing_strategy": "BEST_FIRST_GLOBAL", "max_num_nodes": case.most_leaves}
         if case.boosted:
             learner = ydf.GradientBoostedTreesLearner(**shape, early_stopping="NONE", validation_ratio=0.0)
         else:
@@ -206,5 +208,6 @@ def _trainer(case: Case) -> Iterator[Contender]:
 def _xgboost(case: Case) -> Iterator[Contender]:
     """It imports no other trainer's model, so beside LightGBM it gets its own of the same shape."""
     if isinstance(case.model, LGBMClassifier):
-        model = XGBClassifier(n_estimators=case.trees, max_depth=case.depth, learning_rate=0.1, n_jobs=1)
+        shape = {"n_estimators": case.trees, "max_depth": case.depth, "max_leaves": case.most_leaves}
+        model = XGBClassifier(**shape, learning_rate=0.1, n_jobs=1)
         yield Contender("XGBoost", model.fit(*case.training).get_booster().inplace_predict, same_model=False)
