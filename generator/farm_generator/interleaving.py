@@ -34,12 +34,14 @@ def plan_interleaved(layout: Layout) -> Engine:
         forks = np.column_stack([forks, left >> (64 - child_shift)])
 
     team = evenest_size([len(forest.trees)], range(1, 14), overhead=4)
-    row_walks = [[tree] * ROW_WALKS for tree in forest.trees]
-    trees = [(placed.root, _steps(row_walks[placed.number]), placed.tree.column) for placed in layout.trees]
+    trees = [(placed.root, _steps([placed.tree] * ROW_WALKS), placed.tree.column) for placed in layout.trees]
     walked = np.array(trees + [(forest.nodes, 0, 0)] * (-len(trees) % team), np.uint32)
     teams = [forest.trees[first : first + team] for first in range(0, len(forest.trees), team)]
     team_steps = np.array([*map(_steps, teams)], np.uint32)
-    straggles = any(_steps(walks) < max(tree.depth for tree in walks) for walks in (*teams, *row_walks))
+    straggles = any(
+        min(steps, team_steps[number // team]) < forest.trees[number].depth
+        for number, (_, steps, _) in enumerate(trees)
+    )
     constants = {
         "fork_t": "unsigned __int128" if wide else "uint64_t",
         "COLUMN_BITS": column_bits,

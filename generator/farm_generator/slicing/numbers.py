@@ -1,7 +1,6 @@
 """Step 2 by number: plans the tables of runtime/numbers.h."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +20,8 @@ def plan_numbers(trees: Sequence[Tree], columns: int) -> Engine:
         steps += len(visited)
     thresholds = plan_thresholds(trees, columns).alike()
     engine = plan_steps(thresholds, np.concatenate(orders), np.concatenate(parents))
-    return replace(
-        engine, block_cost=engine.block_cost + 12 * steps
-    )  # a second store, and the numbers' planes
+    # Each node costs a second store, and a share of the numbers' planes.
+    return engine.extended({}, {}, block_cost=12 * steps, row_cost=0)
 
 
 def node_numbers(tree: Tree) -> NDArray[np.int64]:
