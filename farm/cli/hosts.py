@@ -59,7 +59,6 @@ def add(
     Example:
       farm hosts add epyc --ssh bench@epyc.example.org --cpu 3 --tags server,x86
     """
-    from farm.cli.database import database_location
     from farm.cli.pinning import reviewed_key
     from farm.hosts import find_hosts_file
     from farm.hosts.editing import read_entries, save_host
@@ -105,13 +104,20 @@ def add(
         except HostFailure as failure:
             _say(f"Error: {name}: {failure}\nNothing was saved. To register it anyway, add --no-probe.")
             raise typer.Exit(ExitStatus.INCOMPLETE) from failure
-    earlier_runs = Path(database_location(None, hosts_file))
+    earlier_runs = None if found else _database_without_hosts_file()
     if found is None and name != "local":  # it was the one host while there was no file
         save_host(path, "local", {"local": True})
     save_host(path, name, entry)
     _say(f"Saved {name} in {path}.")
-    if found is None and not os.environ.get("FARM_DB") and earlier_runs.exists():
+    if earlier_runs:
         _say(f"Runs from this folder now go to db/ beside it. For your earlier runs, add --db {earlier_runs}")
+
+
+def _database_without_hosts_file() -> Path | None:
+    from farm.cli.database import database_location  # SQLAlchemy is slow to import
+
+    database = Path(database_location(None, None))
+    return database if database.exists() and not os.environ.get("FARM_DB") else None
 
 
 @app.command("list")
